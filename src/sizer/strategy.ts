@@ -1,0 +1,69 @@
+/** A stateless description of how to tune, so that one strategy can serve many sizers. */
+export interface Strategy {
+  readonly name: string;
+  start(setting: Setting): Tuner;
+}
+
+/** What a sizer gives the tuner that it starts. */
+export interface Setting {
+  readonly bounds: Bounds;
+  /** The user's starting size, if there is one. */
+  readonly initialBatchSize: number | undefined;
+  readonly random: () => number;
+}
+
+/** The sizes that may be used now. A learned ceiling moves them, and `Tuner.rebound` follows each move. */
+export interface Bounds {
+  readonly min: number;
+  readonly max: number;
+  /** Every size is a multiple of this, `min` and `max` included. */
+  readonly unit: number;
+  /** The allowed size that is nearest to `size`. */
+  fit(size: number): number;
+}
+
+/** One run of a strategy. It emits nothing: the sizer compares each plan with the last, and so events are true. */
+export interface Tuner {
+  /** Learns from a batch that succeeded. */
+  record(sample: Sample): void;
+  /** Takes note that the bounds have moved. */
+  rebound?(): void;
+  /** Called once at the start, and once after each `record` or `rebound`. */
+  plan(): Plan;
+}
+
+export interface Sample {
+  readonly size: number;
+  readonly durationMs: number;
+  /** How many batches were in flight when this one started, itself included. */
+  readonly concurrency: number;
+  /** True when the batch held fewer items than the sizer had asked for. */
+  readonly partFull: boolean;
+}
+
+export const MODES = ['searching', 'surveillance', 'fixed'] as const;
+export type Mode = (typeof MODES)[number];
+
+/**
+ * Why the mode changed: the search `settled`, throughput became `slower` or `faster`, the best size `shifted`,
+ * or the `ceiling` moved.
+ */
+export const REASONS = ['settled', 'slower', 'faster', 'shifted', 'ceiling'] as const;
+export type Reason = (typeof REASONS)[number];
+
+export interface Plan {
+  /** A change fires `modeSwitch`. */
+  readonly mode: Mode;
+  /** Why the mode is what it is. */
+  readonly reason?: Reason | undefined;
+  /** The size to use next. The sizer fits it to the bounds. */
+  readonly batchSize: number;
+  /** Unset until something is measured. A change fires `newBest`. */
+  readonly bestBatchSize?: number | undefined;
+  /** Throughput at the best size, or 0 while it is unknown. */
+  readonly itemsPerSecond: number;
+  /** How far trials stray from the best size, in items. A fall during a search fires `stepShrink`. */
+  readonly step: number;
+  /** What keeps the size below one that would be faster: `bounds.max`, or a target duration. */
+  readonly heldBy?: 'max' | 'duration' | undefined;
+}
