@@ -24,8 +24,8 @@ const byError = codes({
     ER_ERROR_DURING_ROLLBACK 1181  ER_WARNING_NOT_COMPLETE_ROLLBACK 1196  ER_CLIENT_INTERACTION_TIMEOUT 4031
     CR_SERVER_GONE_ERROR 2006  CR_SERVER_LOST 2013  PROTOCOL_CONNECTION_LOST  PROTOCOL_SEQUENCE_TIMEOUT
     PROTOCOL_ENQUEUE_AFTER_FATAL_ERROR  PROTOCOL_PACKETS_OUT_OF_ORDER  PROTOCOL_PACKET_OVERRUN`,
-  // An ambiguous column name, which has the SQLSTATE of a constraint.
-  fatal: 'ER_NON_UNIQ_ERROR 1052',
+  // An ambiguous column and a refused login, which have the SQLSTATEs of a constraint and of a lost connection.
+  fatal: 'ER_NON_UNIQ_ERROR 1052  ER_NOT_SUPPORTED_AUTH_MODE 1251',
 });
 
 const bySqlStateClass = codes({ badItem: '22 23', uncertain: '08 70' });

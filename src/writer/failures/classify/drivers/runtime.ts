@@ -46,6 +46,8 @@ const byInterruptedMessage = phrases({
     /^(?:(?:the|this) )?(?:(?:request|query|operation|command|connection|socket|read|write) )?(?:(?:is|was) )?(?:timed out|timeout|aborted|cancell?ed)\b/i,
     /^(?:connection|socket) (?:(?:is|was) )?(?:closed|lost|reset|ended)\b/i,
     /^The user aborted a request/, // ClickHouse
+    // A gateway's answer, which the clients of ClickHouse and Supabase pass on without its status.
+    /^\s*(?:<!doctype html|<html|(?:5\d\d )?(?:bad gateway|gateway time-?out|service unavailable|internal server error)|upstream )/i,
     /^\d{1,2} (?:CANCELLED|UNKNOWN|DEADLINE_EXCEEDED|INTERNAL|UNAVAILABLE|DATA_LOSS): /, // gRPC
   ],
 });
