@@ -39,6 +39,8 @@ export interface ServerSpec {
 export interface Server {
   readonly host: string;
   readonly port: number;
+  /** Ends the server and keeps its data, until `restart`. */
+  readonly pause: () => Promise<void>;
   /** Ends the server with `signal` and starts it again, with the same port and data. */
   readonly restart: (signal?: NodeJS.Signals) => Promise<void>;
   /** Ends the server and removes its folder. */
@@ -121,6 +123,7 @@ export async function startServer(spec: ServerSpec): Promise<Server> {
   return {
     host: HOST,
     port: place.port,
+    pause: () => end(),
     async restart(signal) {
       await end(signal);
       end = await launch(spec, place, options);
