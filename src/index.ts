@@ -3,6 +3,7 @@ export type { CeilingChange, ModeSwitch, NewBest, SizerEvents, StepShrink } from
 export type { Cut } from './sizer/fullness.ts';
 export type { SizerOptions } from './sizer/options.ts';
 export { createSizer, type Limit, type Refusal, type Sizer, type SizerState, type Timing } from './sizer/sizer.ts';
+export { type AdaptiveOptions, adaptive } from './sizer/strategies/adaptive/index.ts';
 export { BatchConfig, type BatchConfigBuilder } from './sizer/strategies/cost-model/batch-config.ts';
 export { type CostModelOptions, costModel } from './sizer/strategies/cost-model/index.ts';
 export { type HillClimbOptions, hillClimb } from './sizer/strategies/hill-climb.ts';

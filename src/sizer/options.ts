@@ -1,5 +1,5 @@
 import { boolean, callable, checkOptions, checkOrder, type Rules, wholeNumber, withMethod } from '../rules.ts';
-import { hillClimb } from './strategies/hill-climb.ts';
+import { adaptive } from './strategies/adaptive/index.ts';
 import type { Strategy } from './strategy.ts';
 
 export interface SizerOptions {
@@ -90,7 +90,7 @@ export function resolveSizerOptions(options: SizerOptions, defaultMax = DEFAULT_
 
   const wholeBatchSize = batchSize && Math.max(min, Math.floor(batchSize / unit) * unit);
   return {
-    strategy: options.strategy ?? hillClimb(),
+    strategy: options.strategy ?? adaptive(),
     min,
     max: wholeBatchSize || max,
     unit,
