@@ -1,0 +1,141 @@
+import type { Cut } from '../../sizer/fullness.ts';
+import type { WriterSettings } from '../options.ts';
+import type { Line } from './line.ts';
+import { GroupedLines, type Lines, SingleLine } from './lines.ts';
+import type { Parcel, Ticket } from './parcel.ts';
+
+export interface Batch<T> {
+  readonly parcel: Parcel<T>;
+  readonly cutBy: Cut;
+  readonly line: Line<T>;
+}
+
+/** Reading ahead lets this many groups fill their batches at once. With more, batches leave part-full. */
+const GROUPS_READ_AHEAD = 32;
+
+/** The items that a door has accepted and not yet sent, and the rules for cutting them into batches. */
+export class Backlog<T> {
+  readonly #settings: WriterSettings<T>;
+  readonly #batchSize: () => number;
+  #lines: Lines<T>;
+  #accepted = 0;
+  #size = 0;
+  #weight = 0;
+  #dueBefore = 0;
+
+  constructor(settings: WriterSettings<T>, batchSize: () => number) {
+    this.#settings = settings;
+    this.#batchSize = batchSize;
+    this.#lines = this.#newLines();
+  }
+
+  get size(): number {
+    return this.#size;
+  }
+
+  /** How many items have come in, which is also the position of the next. */
+  get accepted(): number {
+    return this.#accepted;
+  }
+
+  /** The oldest position, not counting groups that have a batch in flight. */
+  get oldest(): number {
+    return this.#lines.oldest;
+  }
+
+  get hasBatch(): boolean {
+    return this.#lines.next(this.#dueBefore) !== undefined;
+  }
+
+  /** True when reading further ahead would gain nothing. It never is in the middle of a unit. */
+  get saturated(): boolean {
+    const { maxPending, maxBatchWeight, sizer } = this.#settings;
+    const size = this.#batchSize();
+    const batches = Math.min(this.#lines.count, GROUPS_READ_AHEAD) || 1;
+    const enough = this.#size >= Math.min(size * batches, maxPending) || this.#weight >= maxBatchWeight * batches;
+    return enough && this.#accepted % sizer.unit === 0;
+  }
+
+  /** Throws, with nothing changed, if `weigh` or `groupBy` does. */
+  push(item: T, ticket?: Ticket): void {
+    const { weigh } = this.#settings;
+    const weight = weigh && checkWeight(weigh(item));
+    const line = this.#lines.lineFor(item);
+    line.push(item, this.#accepted++, weight, ticket);
+    this.#lines.grew(line);
+    this.#size++;
+    if (weight) this.#weight += weight;
+  }
+
+  /** Fills a new backlog, and keeps the array. With no hooks to call, it does no work per item. */
+  load(items: T[]): void {
+    if (this.#settings.groupBy || this.#settings.weigh) {
+      for (const item of items) this.push(item);
+    } else {
+      this.#lines = this.#newLines(items);
+      this.#accepted = this.#size = items.length;
+    }
+  }
+
+  /** Items before this position no longer wait for a batch to fill. */
+  hurry(position: number): void {
+    this.#dueBefore = Math.max(this.#dueBefore, position);
+  }
+
+  /** Cuts the next batch, if one is full or due. It must be released when it has settled. */
+  take(): Batch<T> | undefined {
+    const line = this.#lines.next(this.#dueBefore);
+    if (!line) return undefined;
+    const wanted = this.#batchSize();
+    const available = Math.min(wanted, line.size);
+    const wholeUnits = available - (available % this.#settings.sizer.unit);
+    // A part of a unit waits for the rest of it until it is due itself.
+    const ready = wholeUnits < available && line.position(wholeUnits) < this.#dueBefore ? available : wholeUnits;
+    const size = this.#settings.weigh ? this.#withinWeight(line, ready) : ready;
+    const heavy = size < ready || line.weight >= this.#settings.maxBatchWeight;
+    const cutBy = size === wanted ? 'size' : heavy ? 'weight' : wanted === Infinity ? 'size' : 'demand';
+
+    this.#lines.hold(line);
+    this.#size -= size;
+    this.#weight = this.#size ? this.#weight - line.weightOf(0, size) : 0;
+    return { parcel: line.take(size), cutBy, line };
+  }
+
+  release({ line }: Batch<T>): void {
+    this.#lines.release(line);
+  }
+
+  /** Takes everything, once no batch is in flight. */
+  takeAll(): Parcel<T>[] {
+    if (!this.#size) return [];
+    const parcels = Array.from(this.#lines.all(), (line) => line.take(line.size));
+    this.#lines = this.#newLines();
+    this.#size = this.#weight = 0;
+    return parcels;
+  }
+
+  #newLines(items: T[] = []): Lines<T> {
+    const { groupBy, maxBatchWeight, sizer } = this.#settings;
+    const isFull = (line: Line<T>): boolean =>
+      line.size >= this.#batchSize() || (line.weight >= maxBatchWeight && line.size >= sizer.unit);
+    return groupBy ? new GroupedLines(isFull, groupBy) : new SingleLine(isFull, items);
+  }
+
+  /** How many of the first `limit` items fit under the cap, in whole units. The first unit always does. */
+  #withinWeight(line: Line<T>, limit: number): number {
+    const { maxBatchWeight, sizer } = this.#settings;
+    let weight = 0;
+    for (let size = 0; size < limit; size += sizer.unit) {
+      weight += line.weightOf(size, Math.min(size + sizer.unit, limit));
+      if (weight > maxBatchWeight && size > 0) return size;
+    }
+    return limit;
+  }
+}
+
+function checkWeight(weight: unknown): number {
+  if (typeof weight === 'number' && weight >= 0 && weight < Infinity) return weight;
+  // Anything but a number could be row data.
+  const shown = typeof weight === 'number' ? weight : `a value of type ${typeof weight}`;
+  throw new TypeError(`weigh must return a finite number of at least 0, but returned ${shown}`);
+}

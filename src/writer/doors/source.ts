@@ -1,0 +1,110 @@
+import { finished, Readable } from 'node:stream';
+
+/** Anything that `consume` can read. A string is iterable, but is surely a mistake. */
+export type Source<T> = (Iterable<T> | AsyncIterable<T> | { getReader(): WebReader<T> }) & object;
+
+interface WebReader<T> {
+  read(): Promise<{ done: false; value: T } | { done: true; value?: unknown }>;
+  cancel(): Promise<void>;
+  releaseLock(): void;
+}
+
+/** Where a reader puts items. */
+export interface Intake<T> {
+  /** False asks for no more for now. */
+  push(item: T): boolean;
+  /** Must be called before the reader waits, so that what it has pushed does not wait with it. */
+  announce(): void;
+}
+
+export interface Reader<T> {
+  /** Reads until the intake has enough. True means that the source has ended. */
+  readonly pull: (intake: Intake<T>) => boolean | Promise<boolean>;
+  /** Lets go of a source that has not ended. */
+  readonly release: () => unknown;
+}
+
+export function openSource<T>(source: Source<T>): Reader<T> {
+  if (typeof source === 'object' && source !== null) {
+    if (source instanceof Readable) return readNodeStream(source);
+    if ('getReader' in source) return readWebStream(source.getReader());
+    if (Symbol.asyncIterator in source) return readAsync(source[Symbol.asyncIterator]());
+    // A copy, so that changing the array afterwards harms nothing.
+    if (Array.isArray(source)) return readSync<T>(source.slice().values());
+    if (Symbol.iterator in source) return readSync(source[Symbol.iterator]());
+  }
+  throw new TypeError(`consume needs an iterable, an async iterable or a stream, but got ${describe(source)}`);
+}
+
+/** Names the type only, since the value could be row data. */
+export function describe(value: unknown): string {
+  if (value === null || value === undefined) return String(value);
+  return value instanceof Promise ? 'a promise' : `a value of type ${typeof value}`;
+}
+
+function readSync<T>(iterator: Iterator<T>): Reader<T> {
+  return {
+    pull(intake) {
+      for (let next = iterator.next(); !next.done; next = iterator.next()) if (!intake.push(next.value)) return false;
+      return true;
+    },
+    release: () => iterator.return?.(),
+  };
+}
+
+function readAsync<T>(iterator: AsyncIterator<T>): Reader<T> {
+  return {
+    async pull(intake) {
+      for (let next = await iterator.next(); !next.done; next = await iterator.next()) {
+        if (!intake.push(next.value)) return false;
+        intake.announce();
+      }
+      return true;
+    },
+    release: () => iterator.return?.(),
+  };
+}
+
+/** A web stream's own iterator cannot cancel while a read is pending, and a reader can. */
+function readWebStream<T>(reader: WebReader<T>): Reader<T> {
+  const { pull } = readAsync({ next: () => reader.read() as Promise<IteratorResult<T>> });
+  return {
+    async pull(intake) {
+      const ended = await pull(intake);
+      if (ended) reader.releaseLock();
+      return ended;
+    },
+    release() {
+      const cancelled = reader.cancel();
+      reader.releaseLock();
+      return cancelled;
+    },
+  };
+}
+
+/** Takes what is buffered without the promise for each item that `for await` costs. */
+function readNodeStream<T>(stream: Readable): Reader<T> {
+  let end: { readonly error: unknown } | undefined;
+  let wake = (): void => {};
+  stream.on('readable', () => wake());
+  finished(stream, { writable: false }, (error) => {
+    end = { error };
+    wake();
+  });
+  return {
+    async pull(intake) {
+      while (!end) {
+        while (!stream.destroyed) {
+          const item = stream.read() as T | null;
+          if (item === null) break;
+          if (!intake.push(item)) return false;
+        }
+        intake.announce();
+        await new Promise<void>((resolve) => (wake = resolve));
+      }
+      if (end.error) throw end.error;
+      return true;
+    },
+    release: () => stream.destroy(),
+  };
+}

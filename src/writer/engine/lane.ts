@@ -1,0 +1,160 @@
+import { Backlog, type Batch } from '../backlog/backlog.ts';
+import { Deadline } from '../backlog/deadline.ts';
+import type { Ticket } from '../backlog/parcel.ts';
+import type { FailureKind } from '../failures/diagnosis.ts';
+import { type Failure, type Loss, unsent } from '../failures/loss.ts';
+import { Bell } from './bell.ts';
+import { Delivery, type Route } from './delivery.ts';
+import type { Door } from './door.ts';
+import type { Engine } from './engine.ts';
+import { Pacer } from './pacer.ts';
+import { Tripwire } from './tripwire.ts';
+
+/** How long each door lets a batch fill by default, and what it is waiting for when nothing is in flight. */
+const HABITS = {
+  call: { maxWaitMs: 0, waitsFor: undefined },
+  add: { maxWaitMs: 0, waitsFor: 'queue' },
+  consume: { maxWaitMs: 1000, waitsFor: 'source' },
+} as const;
+
+/** Moves the items of one call, one source or the `add` queue from their backlog to the sink. Lanes share no slots. */
+export class Lane<T> implements Route<T> {
+  readonly engine: Engine<T>;
+  readonly door: Door<T>;
+  readonly backlog: Backlog<T>;
+  readonly stopped = new Tripwire();
+  outageKind: FailureKind | undefined;
+  /** Resolves when the lane has been sealed or stopped, and every item has settled. */
+  done: Promise<void> | undefined;
+
+  readonly #inFlight = new Set<Batch<T>>();
+  readonly #bell = new Bell();
+  readonly #deadline: Deadline;
+  readonly #pacer = new Pacer(() => {
+    this.door.refill?.();
+    this.#bell.ring();
+  });
+  readonly #flushes: { readonly end: number; readonly resolve: () => void }[] = [];
+  #sealed = false;
+  #idleSince: number | undefined;
+
+  constructor(engine: Engine<T>, door: Door<T>) {
+    const { settings } = engine;
+    const untuned = door.name === 'call' ? Infinity : settings.sizer.max;
+    this.engine = engine;
+    this.door = door;
+    this.backlog = new Backlog(settings, () => engine.batchSize(untuned));
+    this.#deadline = new Deadline(settings.maxWaitMs ?? HABITS[door.name].maxWaitMs, (end) => this.hurry(end));
+  }
+
+  /** Every item before this position has settled. */
+  get settledBefore(): number {
+    let oldest = Math.min(this.backlog.oldest, this.backlog.accepted);
+    for (const { parcel } of this.#inFlight) oldest = Math.min(oldest, parcel.position());
+    return oldest;
+  }
+
+  /** Runs the lane in the calling async context, which is then the one that the function sees. */
+  start(): Promise<void> {
+    this.engine.lanes.add(this);
+    if (this.door.name === 'consume') this.#idleSince = performance.now();
+    return (this.done = this.#run());
+  }
+
+  /** Throws, with the item not accepted, if `weigh` or `groupBy` does. */
+  push(item: T, ticket?: Ticket): void {
+    this.backlog.push(item, ticket);
+    this.engine.ledger.accept(1);
+  }
+
+  /** Starts the clock for the items pushed so far, and sends them if they fill a batch. */
+  announce(): void {
+    if (!this.backlog.size) return;
+    this.#deadline.note(this.backlog.accepted);
+    if (!this.#inFlight.size) this.#idleSince ??= performance.now();
+    if (this.#bell.awaited && this.#hasSlot && this.backlog.hasBatch) this.#bell.ring();
+  }
+
+  /** Sends the items before `end` without waiting for batches to fill. Gives the end that it went by. */
+  hurry(end: number): number {
+    // The rest of a unit is still in the source, and to send a part would shift every later unit.
+    const part = this.door.name === 'consume' && !this.#sealed ? end % this.engine.settings.sizer.unit : 0;
+    this.backlog.hurry(end - part);
+    this.#bell.ring();
+    return end - part;
+  }
+
+  /** Waits for the items accepted so far. */
+  flush(): Promise<void> {
+    const end = this.hurry(this.backlog.accepted);
+    if (this.settledBefore >= end) return Promise.resolve();
+    return new Promise((resolve) => this.#flushes.push({ end, resolve }));
+  }
+
+  /** No more items will come. */
+  seal(): void {
+    this.#sealed = true;
+    this.hurry(Infinity);
+  }
+
+  /** Sends nothing more. Batches in flight are still waited for. */
+  stop(failure: Failure): void {
+    this.stopped.trip(failure);
+    this.#bell.ring();
+  }
+
+  lose(losses: readonly Loss<T>[]): Promise<void> {
+    for (const loss of losses) this.engine.settleLost(loss);
+    return this.door.lost(losses);
+  }
+
+  get #hasSlot(): boolean {
+    return this.#inFlight.size < this.engine.throttle.concurrency;
+  }
+
+  async #run(): Promise<void> {
+    for (;;) {
+      this.#sendWhatIsReady();
+      if (!this.#inFlight.size && (this.stopped.failure || (this.#sealed && !this.backlog.size))) break;
+      await this.#bell.wait();
+    }
+    this.#pacer.stop();
+    this.#deadline.clear();
+    const { failure } = this.stopped;
+    while (failure && this.backlog.size) await this.lose(this.backlog.takeAll().map((rest) => unsent(rest, failure)));
+    this.engine.lanes.delete(this);
+    for (const { resolve } of this.#flushes) resolve();
+  }
+
+  #sendWhatIsReady(): void {
+    while (this.#hasSlot && !this.stopped.failure) {
+      if (!this.backlog.hasBatch) return this.door.refill?.();
+      const now = performance.now();
+      if (!this.#pacer.allowsBatch(now)) return;
+      this.#pacer.noteBatch(now);
+      this.#reportWait(now);
+      const batch = this.backlog.take();
+      if (!this.backlog.size) this.#deadline.clear();
+      if (batch) void this.#deliver(batch);
+    }
+  }
+
+  async #deliver(batch: Batch<T>): Promise<void> {
+    this.#inFlight.add(batch);
+    const calls = await new Delivery(this, batch).run();
+    this.#inFlight.delete(batch);
+    this.backlog.release(batch);
+    this.door.delivered?.(calls);
+
+    const expectsMore = this.door.name === 'consume' || this.backlog.size > 0;
+    if (!this.#inFlight.size && expectsMore) this.#idleSince = performance.now();
+    while (this.#flushes[0] && this.#flushes[0].end <= this.settledBefore) this.#flushes.shift()?.resolve();
+    this.#bell.ring();
+  }
+
+  #reportWait(now: number): void {
+    const { waitsFor } = HABITS[this.door.name];
+    if (waitsFor && this.#idleSince !== undefined) this.engine.events.emit('wait', waitsFor, now - this.#idleSince);
+    this.#idleSince = undefined;
+  }
+}

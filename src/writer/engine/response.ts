@@ -1,0 +1,29 @@
+import { HttpError } from '../errors.ts';
+
+/** Enough of an error's body to explain it. */
+const MOST_BODY_BYTES = 64 * 1024;
+
+/** Goes by the tag: the `undici` package has a class of its own, and touching the global one loads all of fetch. */
+export function isResponse(value: unknown): value is Response {
+  return (value as { [Symbol.toStringTag]?: unknown } | null | undefined)?.[Symbol.toStringTag] === 'Response';
+}
+
+export async function toHttpError({ status, headers, body }: Response): Promise<HttpError> {
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  try {
+    for await (const chunk of body ?? []) {
+      chunks.push(chunk);
+      bytes += chunk.length;
+      if (bytes >= MOST_BODY_BYTES) break;
+    }
+  } catch {
+    // The status is the answer, even if its body was cut short or had been read already.
+  }
+  return new HttpError({ status, headers, body: Buffer.concat(chunks).toString('utf8', 0, MOST_BODY_BYTES) });
+}
+
+/** An unread body holds its connection until it is collected. */
+export function releaseBody(result: unknown): void {
+  if (isResponse(result) && result.body instanceof ReadableStream) result.body.cancel().catch(() => {});
+}

@@ -1,0 +1,107 @@
+import { codeOf } from './failures/classify/index.ts';
+import type { FailureKind } from './failures/diagnosis.ts';
+
+export interface BatchErrorDetails<T, R> {
+  readonly cause: unknown;
+  readonly kind: FailureKind;
+  readonly written?: number;
+  readonly deadLettered?: number;
+  readonly offset?: number;
+  readonly results?: R[];
+  readonly failed?: T[];
+  readonly uncertain?: T[];
+  readonly unsent?: T[];
+}
+
+/**
+ * Says what became of every item of a write that stopped. Printed or serialised, it shows only counts, the kind and
+ * the code, since items, results and a driver's message can all hold rows.
+ */
+export class BatchError<T = unknown, R = unknown> extends Error {
+  /** The first error, not a later echo of it. */
+  declare readonly cause: unknown;
+  readonly kind: FailureKind;
+  /** The first code in the chain of causes. */
+  readonly code: string | number | undefined;
+  /** How many items were written. */
+  readonly written: number;
+  /** How many items `deadLetter` took. They are in none of the lists. */
+  readonly deadLettered: number;
+  /** Where to resume: every earlier item is written or dead-lettered. */
+  readonly offset: number;
+  readonly #contents: { results: R[]; failed: T[]; uncertain: T[]; unsent: T[] };
+
+  constructor(details: BatchErrorDetails<T, R>) {
+    const { cause, kind, written = 0, results = [], failed = [], uncertain = [], unsent = [] } = details;
+    const code = codeOf(cause);
+    super(
+      `Writing stopped (${code === undefined ? kind : `${kind}, code ${code}`}): ${written} written, ` +
+        `${failed.length} failed, ${uncertain.length} uncertain, ${unsent.length} unsent. The reason is in .cause`,
+    );
+    this.kind = kind;
+    this.code = code;
+    this.written = written;
+    this.deadLettered = details.deadLettered ?? 0;
+    this.offset = details.offset ?? 0;
+    this.#contents = { results, failed, uncertain, unsent };
+    // Node prints the cause of an uncaught error, unless it is the error's own getter.
+    Object.defineProperty(this, 'cause', { get: () => cause, configurable: true });
+  }
+
+  /** What the call would have resolved to, as far as it got. */
+  get results(): R[] {
+    return this.#contents.results;
+  }
+
+  /** Items that were sent, and are known not to be written. */
+  get failed(): T[] {
+    return this.#contents.failed;
+  }
+
+  /** Items that may have been written. */
+  get uncertain(): T[] {
+    return this.#contents.uncertain;
+  }
+
+  /** Items that never reached the function. */
+  get unsent(): T[] {
+    return this.#contents.unsent;
+  }
+
+  toJSON(): Record<string, string | number | undefined> {
+    const { name, message, kind, code, written, deadLettered, offset, failed, uncertain, unsent } = this;
+    const lost = { failed: failed.length, uncertain: uncertain.length, unsent: unsent.length };
+    return { name, message, kind, code, written, deadLettered, offset, ...lost };
+  }
+}
+
+/** A `fetch` Response that was not `ok`. Its headers and body stay out of print, as they can hold secrets and rows. */
+export class HttpError extends Error {
+  readonly status: number;
+  declare readonly headers: Headers;
+  /** The start of the body, as text. */
+  declare readonly body: string;
+
+  constructor({ status, headers, body }: Pick<HttpError, 'status' | 'headers' | 'body'>) {
+    super(`The server answered with HTTP status ${status}`);
+    this.status = status;
+    Object.defineProperties(this, { headers: { value: headers }, body: { value: body } });
+  }
+}
+
+export class QueueFullError extends Error {
+  constructor(maxPending: number) {
+    super(`The queue holds maxPending (${maxPending}) items. Await ready() before add(), or raise maxPending`);
+  }
+}
+
+export class WriterClosedError extends Error {
+  constructor() {
+    super('The writer is closed, and takes no new work');
+  }
+}
+
+// On the prototype, a name is in place when the stack is captured, and survives a minifier.
+for (const [name, type] of Object.entries({ BatchError, HttpError, QueueFullError, WriterClosedError })) {
+  Object.defineProperty(type.prototype, 'name', { value: name, writable: true, configurable: true });
+}

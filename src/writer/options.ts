@@ -1,0 +1,166 @@
+import {
+  boolean,
+  callable,
+  checkOptions,
+  checkOrder,
+  numberRule,
+  object,
+  pick,
+  positive,
+  type Rules,
+  wholeNumber,
+} from '../rules.ts';
+import { resolveSizerOptions, type SizerOptions, type SizerSettings, sizerRules } from '../sizer/options.ts';
+import type { FailureKind } from './failures/diagnosis.ts';
+import type { LostOutcome } from './failures/loss.ts';
+
+export interface RetryOptions {
+  /**
+   * How long to go on resending a batch that makes no progress. Longer outlasts more, and reports failure later.
+   * @default 30_000
+   */
+  readonly forMs?: number | undefined;
+  /**
+   * The first backoff. Each next one is twice as long.
+   * @default 100
+   */
+  readonly baseMs?: number | undefined;
+  /**
+   * The longest backoff.
+   * @default 5000
+   */
+  readonly maxMs?: number | undefined;
+}
+
+export type DeadLetter<T> = (items: T[], failure: { error: unknown; outcome: LostOutcome }) => unknown;
+
+export interface WriterOptions<T> extends SizerOptions {
+  /**
+   * How long the oldest item waits for a batch to fill. Longer gives fuller batches under light traffic, and later
+   * writes. 0 sends on the next turn of the event loop.
+   * @default 0 for `add`, 1000 for `consume`
+   */
+  readonly maxWaitMs?: number | undefined;
+  /**
+   * How many items `add` holds in memory. Past it, `add` fails at once with `QueueFullError`.
+   * @default 250_000
+   */
+  readonly maxPending?: number | undefined;
+  /**
+   * The most batches in flight for one call, one source or the `add` queue. More hides latency; 1 keeps order.
+   * @default 1
+   */
+  readonly concurrency?: number | undefined;
+  /** Items with different keys never share a batch, and each group keeps its order. Keys compare as in a `Map`. */
+  readonly groupBy?: ((item: T) => unknown) | undefined;
+  /** An item's bytes, tokens or the like, for `maxBatchWeight`. */
+  readonly weigh?: ((item: T) => number) | undefined;
+  /** A hard cap on the weight of a batch. A heavier item goes alone. */
+  readonly maxBatchWeight?: number | undefined;
+  /**
+   * Your word that each call of the function commits or rolls back whole, by itself, outside any wider transaction.
+   * It lets the writer resend a batch that was refused.
+   * @default false
+   */
+  readonly atomicBatches?: boolean | undefined;
+  /**
+   * Your word that writing an item again, even late, is harmless, and outside any wider transaction. It also lets
+   * the writer resend a batch that may have been written.
+   * @default false
+   */
+  readonly idempotent?: boolean | undefined;
+  /** Jittered backoff. It needs `atomicBatches` or `idempotent`. */
+  readonly retry?: RetryOptions | undefined;
+  /**
+   * How many items may fail alone with no success between, before the writer takes it for an outage.
+   * @default 100
+   */
+  readonly maxConsecutiveFailures?: number | undefined;
+  /** Gives the kind of an error, or `undefined` to leave it to the built-in classifier. */
+  readonly classifyError?: ((error: unknown) => FailureKind | undefined) | undefined;
+  /** Receives items that failed for good, and is awaited. */
+  readonly deadLetter?: DeadLetter<T> | undefined;
+}
+
+/** The options as the writer sees them, without the types of results. */
+export interface AllWriterOptions<T> extends WriterOptions<T> {
+  readonly itemResults?: ((result: unknown, items: T[]) => readonly unknown[]) | undefined;
+}
+
+/** A timer that is set for longer fires at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const delay = numberRule(`a number from 0 to ${LONGEST_TIMER_MS}`, (ms) => ms >= 0 && ms <= LONGEST_TIMER_MS);
+
+export const writerRules: Rules<AllWriterOptions<never>> = {
+  ...sizerRules,
+  maxWaitMs: delay,
+  maxPending: wholeNumber(1),
+  concurrency: wholeNumber(1),
+  groupBy: callable,
+  weigh: callable,
+  maxBatchWeight: positive,
+  itemResults: callable,
+  atomicBatches: boolean,
+  idempotent: boolean,
+  retry: object,
+  maxConsecutiveFailures: wholeNumber(0),
+  classifyError: callable,
+  deadLetter: callable,
+};
+
+/** Few sinks refuse a batch of this size, which matters where a refused batch cannot be resent. */
+export const SAFE_BATCH_SIZE = 1000;
+
+type Hooks<T> = Pick<AllWriterOptions<T>, 'groupBy' | 'weigh' | 'itemResults' | 'classifyError' | 'deadLetter'>;
+
+export interface WriterSettings<T> extends Hooks<T> {
+  readonly sizer: SizerSettings;
+  /** True when only the lack of a declaration holds `maxBatchSize` down. */
+  readonly cappedByDefault: boolean;
+  readonly maxWaitMs: number | undefined;
+  readonly maxPending: number;
+  readonly concurrency: number;
+  readonly maxBatchWeight: number;
+  readonly atomicBatches: boolean;
+  readonly idempotent: boolean;
+  readonly retry: { readonly forMs: number; readonly baseMs: number; readonly maxMs: number };
+  readonly maxConsecutiveFailures: number;
+}
+
+function resolveRetry(retry: RetryOptions = {}): WriterSettings<unknown>['retry'] {
+  checkOptions(retry, { forMs: delay, baseMs: delay, maxMs: delay }, 'retry.');
+  const { forMs = 30_000, maxMs = Math.max(5000, retry.baseMs ?? 0), baseMs = Math.min(100, maxMs) } = retry;
+  checkOrder('retry.baseMs', baseMs, 'retry.maxMs', maxMs);
+  return { forMs, baseMs, maxMs };
+}
+
+/** Checks options that passed `writerRules` against each other, and fills in the defaults. */
+export function resolveWriterOptions<T>(options: AllWriterOptions<T>): WriterSettings<T> {
+  const { atomicBatches = false, idempotent = false, groupBy, weigh, itemResults, classifyError, deadLetter } = options;
+  const declared = atomicBatches || idempotent;
+  const retry = resolveRetry(options.retry);
+  if (options.retry && !declared) {
+    throw new TypeError('retry needs atomicBatches or idempotent: without one of them, no item is ever sent twice');
+  }
+  if (!weigh !== !options.maxBatchWeight) throw new TypeError('weigh and maxBatchWeight must be set together');
+
+  const tuned = options.active !== false;
+  const sizer = resolveSizerOptions(pick(options, sizerRules), declared && tuned ? undefined : SAFE_BATCH_SIZE);
+  return {
+    sizer,
+    cappedByDefault: !declared && options.maxBatchSize === undefined && sizer.fixedSize === undefined,
+    maxWaitMs: options.maxWaitMs,
+    maxPending: options.maxPending ?? 250_000,
+    concurrency: options.concurrency ?? 1,
+    maxBatchWeight: options.maxBatchWeight ?? Infinity,
+    atomicBatches,
+    idempotent,
+    retry,
+    maxConsecutiveFailures: options.maxConsecutiveFailures ?? 100,
+    groupBy,
+    weigh,
+    itemResults,
+    classifyError,
+    deadLetter,
+  };
+}

@@ -1,0 +1,45 @@
+import type { Sizer } from '../sizer/sizer.ts';
+import type { ConsumeOptions, Progress } from './doors/consume.ts';
+import type { Source } from './doors/source.ts';
+import type { WriterStats } from './engine/ledger.ts';
+import type { WriterEvents } from './events.ts';
+
+export interface CloseOptions {
+  /** Stops the wait. Pending items then fail, and `close` rejects with a `BatchError` that lists them. */
+  readonly signal?: AbortSignal | undefined;
+}
+
+type ConsumeArguments<A extends unknown[]> = [] extends A
+  ? [options?: ConsumeOptions<A>]
+  : [options: ConsumeOptions<A> & { readonly args: A }];
+
+/** What every writer has. A call resolves to an array of `R`. */
+export interface WriterBase<T, R, A extends unknown[]> extends AsyncDisposable {
+  /** Writes an array of any length in tuned batches. Resolves to each batch's result, or to each item's value. */
+  (items: readonly T[], ...args: A): Promise<R[]>;
+  /** Writes a source of any length in constant memory. It also works as the last stage of `stream.pipeline`. */
+  readonly consume: (source: Source<T>, ...options: ConsumeArguments<A>) => Promise<Progress>;
+  /** Waits until everything accepted so far has settled. */
+  readonly flush: () => Promise<void>;
+  /** Refuses new work, waits for the rest, and stops reporting. */
+  readonly close: (options?: CloseOptions) => Promise<void>;
+  /** Resolves when `add` has room for an item. */
+  readonly ready: () => Promise<void>;
+  readonly sizer: Sizer;
+  readonly stats: WriterStats;
+  on<Name extends keyof WriterEvents>(name: Name, listener: (...args: WriterEvents[Name]) => unknown): this;
+  once<Name extends keyof WriterEvents>(name: Name, listener: (...args: WriterEvents[Name]) => unknown): this;
+  off<Name extends keyof WriterEvents>(name: Name, listener: (...args: WriterEvents[Name]) => unknown): this;
+}
+
+export interface Adder<T, V> {
+  /** Writes one item, in a batch with the items of other callers. */
+  readonly add: (item: T) => Promise<V>;
+}
+
+/**
+ * A wrapped function of items `T` and further arguments `A`. A call resolves to an array of `R`, and `add` to a `V`.
+ * There is no `add` where the function needs further arguments, since a shared batch could take only one caller's.
+ */
+export type Writer<T, R = unknown, A extends unknown[] = [], V = undefined> = WriterBase<T, R, A> &
+  ([] extends A ? Adder<T, V> : unknown);
