@@ -1,0 +1,77 @@
+import { callable, check, checkOptions } from '../src/rules.ts';
+import { type BatchFunction, Engine } from '../src/writer/engine/engine.ts';
+import type { EngineEvents } from '../src/writer/events.ts';
+import { type AllWriterOptions, resolveWriterOptions, type WriterOptions, writerRules } from '../src/writer/options.ts';
+import type { Writer } from '../src/writer/types.ts';
+import { createWriter } from '../src/writer/writer.ts';
+import { Reporter } from './metrics/reporter.ts';
+import type { Load } from './metrics/series.ts';
+import { identify, type TelemetryOptions, telemetryRules } from './options.ts';
+import { NamedTracer } from './spans/tracer.ts';
+import { WriterSpans } from './spans/writer-spans.ts';
+import { watchSizer } from './watch-sizer.ts';
+
+/** Every option of `instrument` except `itemResults`, whose type depends on the function's result. */
+export interface Config<T> extends WriterOptions<T>, TelemetryOptions {}
+
+/** Gives one value for each item of a batch. An `Error` fails that item alone. */
+export type ItemResults<T, R, V> = (result: R, items: T[]) => readonly (V | Error)[];
+
+const configRules = { ...writerRules, ...telemetryRules };
+
+/**
+ * Wraps a batch function in a writer that finds the best batch size while it runs, accounts for every item, and
+ * reports through OpenTelemetry. A call resolves to the result of each batch.
+ */
+export function instrument<T, R = unknown, A extends unknown[] = []>(
+  fn: (items: T[], ...args: A) => R,
+  config?: Config<NoInfer<T>> & { itemResults?: undefined },
+): Writer<T, Awaited<R>, A>;
+/** With `itemResults`, a call resolves to one value for each item, and `add` to its own item's. */
+export function instrument<T, R = unknown, A extends unknown[] = [], V = Awaited<R>>(
+  fn: (items: T[], ...args: A) => R,
+  config: Config<NoInfer<T>> & { itemResults: ItemResults<NoInfer<T>, Awaited<R>, V>; deadLetter?: undefined },
+): Writer<T, V, A, V>;
+/** With `deadLetter` too, the place of a dead-lettered item holds its error. */
+export function instrument<T, R = unknown, A extends unknown[] = [], V = Awaited<R>>(
+  fn: (items: T[], ...args: A) => R,
+  config: Config<NoInfer<T>> & { itemResults: ItemResults<NoInfer<T>, Awaited<R>, V> },
+): Writer<T, V | Error, A, V>;
+export function instrument<T>(
+  fn: BatchFunction<T>,
+  config: AllWriterOptions<T> & TelemetryOptions = {},
+): Writer<T, unknown, unknown[], unknown> {
+  check('fn', fn, callable);
+  checkOptions(config, configRules);
+  const settings = resolveWriterOptions(config);
+  const identity = identify(config, fn.name);
+  const tracer = new NamedTracer(identity, config.tracerProvider);
+  const engine = new Engine(fn, settings, new WriterSpans(tracer, (type) => reporter.capErrorType(type)));
+  const { sizer, events, ledger, sink } = engine;
+
+  const load = (): Load => ({
+    pending: ledger.stats.pending,
+    activeBatches: sink.active,
+    oldestAgeMs: sink.oldestAgeMs,
+  });
+  const reporter: Reporter = new Reporter({ sizer, load }, identity.attributes, config.meterProvider);
+  const report = reporter.listener.bind(reporter);
+  events.on(
+    'batch',
+    report<EngineEvents['batch']>((series, batch) => series.recordBatch(batch)),
+  );
+  events.on(
+    'retry',
+    report<EngineEvents['retry']>((series, { kind }) => series.countRetry(kind)),
+  );
+  events.on(
+    'settle',
+    report<EngineEvents['settle']>((series, outcome, count) => series.countItems(outcome, count)),
+  );
+  events.on(
+    'wait',
+    report<EngineEvents['wait']>((series, reason, ms) => series.countWait(reason, ms)),
+  );
+  events.on('close', watchSizer(reporter, tracer));
+  return createWriter(engine, identity.name);
+}
