@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
+import { classifyError } from 'batchwise';
 import fc from 'fast-check';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { classifyError, codeOf, diagnose, errorTypeOf } from '../../../src/writer/failures/classify/index.ts';
+import { codeOf, diagnose, errorTypeOf } from '../../../src/writer/failures/classify/index.ts';
 import { FAILURE_KINDS } from '../../../src/writer/failures/diagnosis.ts';
 import { DRIVER_ERRORS, failure } from '../../fixtures/driver-errors.ts';
 

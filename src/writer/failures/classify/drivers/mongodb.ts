@@ -30,7 +30,11 @@ const byLabel = codes({ uncertain: 'UnknownTransactionCommitResult', transient: 
 
 const byMessage = phrases({ badItem: [/^Document is larger than the maximum size/] });
 
+/** The BSON serialiser has a buffer of 17 MiB, and lets Node report what overruns it. */
+const BSON_OVERRUN = /^The value of "offset" is out of range\. It must be >= 0 (?:&&|and) <= 17825\d{3}\./;
+
 export const mongodb: Reader = ({ error, names, code, head }) => {
+  if (code === 'ERR_OUT_OF_RANGE' && BSON_OVERRUN.test(head)) return 'tooLarge';
   const isMongo = code === DUPLICATE_KEY || names.some((name) => /^(?:Mongo|PoolCleared)/.test(name));
   if (!isMongo) return undefined;
   const byLabels = byLabel(...[0, 1, 2].map((index) => textAt(error, 'errorLabels', index)));
