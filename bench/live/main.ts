@@ -1,0 +1,10 @@
+import { measure } from './measure.ts';
+import { readOptions } from './options.ts';
+import { report } from './report.ts';
+import { loadResults } from './results.ts';
+
+const options = readOptions();
+const results = loadResults(options.resultsFile);
+for (const sink of options.sinks) await measure(sink, options, results);
+console.log(report(results));
+console.error(`Results are in ${options.resultsFile}`);

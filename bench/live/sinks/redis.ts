@@ -1,0 +1,34 @@
+import { Redis } from 'ioredis';
+import { startRedis } from '../../../test/integration/servers/redis.ts';
+import type { Order } from '../rows.ts';
+import type { Store } from './sink.ts';
+
+/** A table is one of the server's numbered databases. */
+export async function redisStore(): Promise<Store<Order>> {
+  const { host, port, stop } = await startRedis();
+  const clients: Redis[] = [];
+  const disconnect = (): void => clients.splice(0).forEach((client) => client.disconnect());
+  return {
+    async create(db) {
+      const client = new Redis({ host, port, db });
+      clients.push(client);
+      await client.ping();
+      return {
+        async write(rows) {
+          const pipeline = client.pipeline();
+          for (const row of rows) pipeline.hset(`order:${row.id}`, row);
+          for (const [error] of (await pipeline.exec()) ?? []) if (error) throw error;
+        },
+        count: () => client.dbsize(),
+      };
+    },
+    async clear() {
+      await clients[0]?.flushall('SYNC');
+      disconnect();
+    },
+    stop() {
+      disconnect();
+      return stop();
+    },
+  };
+}
