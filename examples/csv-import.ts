@@ -59,15 +59,18 @@ try {
     hash.update(JSON.stringify(values));
   }
   if (!header.length) throw new Error('It is empty');
-  if (header.length === 1 && !format.delimiter) throw new Error('It seems to have only one column');
+  if (!format.delimiter && (header.length === 1 || /[;|]/.test(header.join()))) {
+    throw new Error('Its header is not separated by commas');
+  }
   if (header.some((name) => !/^\P{Cc}+$/u.test(name))) throw new Error('A column has no name, or an unreadable one');
 } catch (error) {
-  fail(`Cannot read ${file}: ${(error as Error).message}
-The first row must name the columns. For other than commas and UTF-8, give --delimiter and --encoding.`);
+  const cure = 'The first row must name every column. For other than commas and UTF-8, give --delimiter or --encoding';
+  fail(`Cannot read ${file}: ${(error as Error).message}. ${cure}`);
 }
 const fingerprint = hash.digest('hex');
 
-const pool = new Pool({ connectionString: DATABASE_URL, allowExitOnIdle: true });
+// With the year first, a date column refuses 01/02/2024 where it would otherwise guess at the month.
+const pool = new Pool({ connectionString: DATABASE_URL, options: '-c DateStyle=ISO,YMD', allowExitOnIdle: true });
 pool.on('error', ({ message }) => console.error(`An idle connection was lost: ${message}`));
 const table = escapeIdentifier(tableName);
 const columns = header.map(escapeIdentifier);

@@ -38,7 +38,7 @@ describe('reading', () => {
   });
 
   test.each([
-    ['unannounced semicolons', 'name;note\nAl;1\n', 'only one column'],
+    ['unannounced semicolons', 'name;price, net\nAl;1,5\n', 'not separated by commas'],
     ['an unannounced encoding', windows1252, 'not valid for encoding utf-8'],
     ['a short row', 'name,note\nAl,1\nBo\n', 'on line 3'],
     ['a title above the header', 'Report,\nname,note\nAl,1\n', 'A column has no name'],
@@ -48,9 +48,16 @@ describe('reading', () => {
     await expect(stored()).rejects.toThrow('does not exist');
   });
 
+  test('a date that could be read in two ways is a dead letter', async () => {
+    await database.rows('CREATE TABLE people (csv_row bigint PRIMARY KEY, name text, born date)');
+    const { stdout } = await startImport(save('name,born\nAl,01/02/2024\nBo,2024-02-01\n')).ended;
+    expect(stdout).toContain('Imported 1 of 2 rows');
+    expect(await database.rows('SELECT name, born::text FROM people')).toEqual([{ name: 'Bo', born: '2024-02-01' }]);
+  });
+
   test('names and values that look like SQL stay text', async () => {
     const [name, value] = ['a" text); DROP TABLE csv_imports; --', "'); DROP TABLE people; -- $1"];
-    await startImport(save(`"${name.replace('"', '""')}",select\n${value},007\n`)).ended;
+    await startImport(save(`"${name.replace('"', '""')}",select\n${value},007\n`), '--delimiter', ',').ended;
     expect(await stored()).toEqual([{ csv_row: '1', [name]: value, select: '007' }]);
   });
 });

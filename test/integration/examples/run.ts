@@ -52,6 +52,8 @@ export const until = <T>(condition: () => T | Promise<T>) =>
 export async function useDatabase() {
   const server = await startPostgres({ fsync: 'off' });
   const pool = new Pool(server.connection);
+  // `end` resolves before its sockets close, so stopping the server can still reach one.
+  pool.on('error', () => {});
   afterAll(async () => {
     await pool.end();
     await server.stop();
