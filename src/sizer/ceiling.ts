@@ -40,11 +40,11 @@ export class Ceiling {
     return Math.min(this.#max, Math.max(this.#refused, Math.ceil(this.#ceiling * PROBE_FACTOR))) * this.#unit;
   }
 
-  accept(size: number): void {
+  accept(size: number, concurrency: number): void {
     const units = Math.floor(size / this.#unit);
-    // A probe is offered for one batch only, so that concurrent batches do not all take it.
-    if (this.probe !== undefined) this.#batchesNearCeiling = 0;
-    if (units >= this.#ceiling * NEAR_CEILING) this.#batchesNearCeiling++;
+    if (units >= this.#ceiling * NEAR_CEILING || this.probe) this.#batchesNearCeiling++;
+    // A probe stays on offer for one round of the batches in flight, and lapses if there is no demand for it.
+    if (this.#batchesNearCeiling >= BATCHES_BETWEEN_PROBES[this.#retest] + concurrency) this.#batchesNearCeiling = 0;
     if (units <= this.#accepted) return;
     this.#accepted = units;
     if (units >= this.#refused) {

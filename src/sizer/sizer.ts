@@ -103,7 +103,7 @@ export class Sizer extends Emitter<SizerEvents> {
     const ceilingBefore = this.#ceiling.size;
     this.#fullness.noteCut(cutBy);
     this.#tuner.record({ size, durationMs, concurrency, partFull: cutBy !== 'size' });
-    this.#ceiling.accept(size);
+    this.#ceiling.accept(size, concurrency);
     this.#replan(ceilingBefore, true);
   }
 

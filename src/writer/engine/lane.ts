@@ -140,8 +140,11 @@ export class Lane<T> implements Route<T> {
   }
 
   async #deliver(batch: Batch<T>): Promise<void> {
+    const { evidence } = this.engine;
     this.#inFlight.add(batch);
+    const trial = evidence.beginTrial(batch.parcel.size);
     const calls = await new Delivery(this, batch).run();
+    if (trial) evidence.endTrial();
     this.#inFlight.delete(batch);
     this.backlog.release(batch);
     this.door.delivered?.(calls);

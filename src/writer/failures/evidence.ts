@@ -14,16 +14,30 @@ export class Evidence {
   #lost: Suspicion | undefined;
   /** A size with one faint mark against it. */
   #doubted = Infinity;
+  /** The size for other batches while one is trying a size that may well be refused. */
+  #safeSize = Infinity;
 
   constructor(sizer: Sizer, unit: number) {
     this.#sizer = sizer;
     this.#unit = unit;
   }
 
-  /** The largest size to use while a lost batch awaits its evidence. */
+  /** The largest size to use while a trial or a lost batch awaits its evidence. */
   get cap(): number {
-    if (!this.#lost) return Infinity;
-    return Math.max(1, Math.floor(this.#lost.size / this.#unit / 2)) * this.#unit;
+    return this.#lost ? Math.min(this.#safeSize, this.#wholeUnits(this.#lost.size / 2)) : this.#safeSize;
+  }
+
+  /** Near a ceiling, one batch at a time tries a new size. True means that this one does, until `endTrial`. */
+  beginTrial(size: number): boolean {
+    const { ceiling } = this.#sizer.state;
+    if (ceiling === undefined || this.#safeSize < Infinity) return false;
+    const safeSize = this.#wholeUnits(Math.min(ceiling, Math.max(this.#largestWritten, ceiling / 2)));
+    if (size > safeSize) this.#safeSize = safeSize;
+    return size > safeSize;
+  }
+
+  endTrial(): void {
+    this.#safeSize = Infinity;
   }
 
   hasSucceeded(size: number): boolean {
@@ -57,6 +71,10 @@ export class Evidence {
 
   noteOutage(): void {
     if (this.#lost?.strength !== 'firm') this.#lost = undefined;
+  }
+
+  #wholeUnits(size: number): number {
+    return Math.max(1, Math.floor(size / this.#unit)) * this.#unit;
   }
 
   #learn({ size, strength }: Suspicion, retest: Retest): void {
