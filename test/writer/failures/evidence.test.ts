@@ -1,0 +1,131 @@
+import { instrument } from 'batchwise';
+import { describe, expect, test } from 'vitest';
+import { seeded } from '../../support/random.ts';
+import { collect } from '../../support/sizer.ts';
+import { atomicSink, deadLetterBox, errors, finish, range, useFakeTimers } from '../../support/writer.ts';
+
+useFakeTimers();
+
+const withLatency = (items) => 20 + items.length / 100;
+const limitedTo = (limit, error = errors.tooLarge) =>
+  atomicSink((items) => items.length > limit() && error(), withLatency);
+const sizesOf = (sink) => sink.batches.map((batch) => batch.length);
+
+describe('a writer that may resend', () => {
+  test.each([1, 4])(
+    'at concurrency %i, finds a limit of 70 rows, lands all, and is rarely refused',
+    async (concurrency) => {
+      const sink = limitedTo(() => 70);
+      const write = instrument(sink.fn, { atomicBatches: true, concurrency, random: seeded(1) });
+      await finish(write(range(200_000)));
+      const sizes = sizesOf(sink);
+      expect([sink.stored.length, new Set(sink.stored).size]).toEqual([200_000, 200_000]);
+      expect(sizes.filter((size) => size > 70).length / sizes.length).toBeLessThan(0.01);
+      expect(write.sizer.state.ceiling).toBeLessThanOrEqual(70);
+      expect(write.sizer.state.ceiling).toBeGreaterThan(65);
+    },
+  );
+
+  test('halves a refused batch, whatever size it was aiming for', async () => {
+    const sink = limitedTo(() => 15);
+    await finish(instrument(sink.fn, { batchSize: 50, atomicBatches: true })(range(20)));
+    expect(sizesOf(sink)).toEqual([20, 10, 10]);
+  });
+
+  test('far above the limit, does not have every piece refused in turn', async () => {
+    const sink = limitedTo(() => 70);
+    await finish(instrument(sink.fn, { batchSize: 10_000, atomicBatches: true })(range(10_000)));
+    expect(sizesOf(sink).filter((size) => size > 70)).toEqual([10_000, 5000, 2500, 1250, 625, 312, 156, 78, 78]);
+    expect(sink.stored).toEqual(range(10_000));
+  });
+
+  test('recovers its size when a limit is lifted', async () => {
+    let limit = 50;
+    const write = instrument(limitedTo(() => limit).fn, { atomicBatches: true, random: seeded(1) });
+    await finish(write(range(20_000)));
+    limit = Infinity;
+    await finish(write(range(200_000)));
+    expect(write.sizer.state.ceiling).toBeUndefined();
+    expect(write.sizer.next()).toBeGreaterThan(1000);
+  });
+
+  test('learns a limit that shows only as a lost connection', async () => {
+    const sink = limitedTo(() => 300, errors.uncertain);
+    const write = instrument(sink.fn, { batchSize: 1000, idempotent: true });
+    await finish(write(range(30_000)));
+    expect(write.sizer.state.ceiling).toBeLessThanOrEqual(300);
+    expect(sizesOf(sink).filter((size) => size > 300).length).toBeLessThan(10);
+  });
+
+  test('soon drops a ceiling that came from one lost connection', async () => {
+    const sink = atomicSink((_, call) => call === 1 && errors.uncertain());
+    const write = instrument(sink.fn, { batchSize: 100, idempotent: true });
+    const changes = collect(write.sizer, 'ceilingChange');
+    await finish(write(range(1500)));
+    expect(changes.at(-1)).toMatchObject({ to: undefined });
+  });
+
+  test('lands a batch that is larger than a token bucket in pieces', async () => {
+    const sink = limitedTo(() => 100, errors.throttled);
+    const write = instrument(sink.fn, { batchSize: 1000, atomicBatches: true });
+    await finish(write(range(20_000)));
+    expect(sink.stored).toEqual(range(20_000));
+    expect(write.sizer.state.ceiling).toBeLessThanOrEqual(100);
+  });
+});
+
+describe('no ceiling is learned from', () => {
+  const firstCalls = (count, error) => (_, call) => call <= count && error();
+
+  test.each([
+    ['one oversized item', (items) => items.includes(3) && errors.tooLarge(), [3]],
+    ['a table lock under statement_timeout', firstCalls(6, errors.timeout), []],
+    ['an outage of lost connections', firstCalls(9, errors.uncertain), []],
+    ['a short outage of lost connections', firstCalls(3, errors.uncertain), []],
+    ['throttling that passes', firstCalls(2, errors.throttled), []],
+  ])('%s', async (_, fault, isolated) => {
+    const [sink, box] = [atomicSink(fault), deadLetterBox()];
+    const write = instrument(sink.fn, { batchSize: 64, idempotent: true, deadLetter: box.deadLetter });
+    const changes = collect(write.sizer, 'ceilingChange');
+    await finish(write(range(640)));
+    expect([changes, box.items, sink.stored.length]).toEqual([[], isolated, 640 - isolated.length]);
+  });
+
+  test('eight "no such table" errors', async () => {
+    const [sink, box] = [atomicSink(firstCalls(8, errors.fatal)), deadLetterBox()];
+    const write = instrument(sink.fn, { batchSize: 64, atomicBatches: true, deadLetter: box.deadLetter });
+    for (const _ of range(9)) await finish(write(range(64)));
+    expect([write.sizer.state.ceiling, box.items, sizesOf(sink)]).toEqual([undefined, [], Array(9).fill(64)]);
+  });
+});
+
+test('a statement timeout splits at most three times, and never isolates an item', async () => {
+  const [sink, box] = [atomicSink(errors.timeout), deadLetterBox()];
+  const write = instrument(sink.fn, { batchSize: 64, atomicBatches: true, deadLetter: box.deadLetter });
+  expect((await finish(write(range(64)))).error.failed).toEqual(range(64));
+  expect([[...new Set(sizesOf(sink))], box.items]).toEqual([[64, 32, 16, 8], []]);
+});
+
+describe('a writer that may not resend', () => {
+  async function failuresIn(write, calls) {
+    let failures = 0;
+    for (const _ of range(calls)) if ((await finish(write(range(1000)))).error) failures++;
+    return failures;
+  }
+
+  test.each([
+    ['a refusal', errors.tooLarge, 1],
+    ['two lost connections', errors.uncertain, 2],
+  ])('learns from %s and later batches, and never tries above the ceiling', async (_, error, failures) => {
+    const write = instrument(limitedTo(() => 150, error).fn, { batchSize: 200 });
+    expect([await failuresIn(write, 100), write.sizer.state.ceiling]).toEqual([failures, 100]);
+  });
+
+  test.each([
+    ['one lost connection', (_, call) => call === 1 && errors.uncertain()],
+    ['one refusal of a size that has succeeded', (_, call) => call === 3 && errors.tooLarge()],
+  ])('learns nothing from %s', async (_, fault) => {
+    const write = instrument(atomicSink(fault).fn, { batchSize: 200 });
+    expect([await failuresIn(write, 5), write.sizer.state.ceiling]).toEqual([1, undefined]);
+  });
+});

@@ -1,0 +1,170 @@
+import { BatchError, instrument, WriterClosedError } from 'batchwise';
+import { describe, expect, test, vi } from 'vitest';
+import {
+  atomicSink,
+  deadLetterBox,
+  errors,
+  finish,
+  heldSink,
+  range,
+  sleep,
+  useFakeTimers,
+  watch,
+} from '../support/writer.ts';
+
+useFakeTimers();
+
+function abortAfter(ms) {
+  const controller = new AbortController();
+  setTimeout(() => controller.abort('too slow'), ms);
+  return controller.signal;
+}
+
+test('with a slow sink and a short wait, each item is written once and close resolves', async () => {
+  const sink = atomicSink(undefined, () => 100);
+  const write = instrument(sink.fn, { batchSize: 3, maxWaitMs: 10 });
+  for (const item of range(20)) void write.add(item);
+  expect((await finish(write.close())).state).toBe('resolved');
+  expect(sink.stored).toEqual(range(20));
+  expect(sink.batches.map((batch) => batch.length)).toEqual([3, 3, 3, 3, 3, 3, 2]);
+});
+
+test('flush and close on a new writer, twice over, resolve and call nothing', async () => {
+  const fn = vi.fn();
+  const { flush, close } = instrument(fn);
+  await Promise.all([flush(), flush(), close(), close(), flush()]);
+  expect([fn.mock.calls, vi.getTimerCount()]).toEqual([[], 0]);
+});
+
+describe.each([
+  ['a call', (write) => write([1, 2])],
+  ['add', (write) => Promise.all([write.add(1), write.add(2)])],
+  ['consume', (write) => write.consume([1, 2])],
+])('after %s', (_, send) => {
+  test('flush waits for a write that is still open', async () => {
+    const sink = heldSink();
+    const write = instrument(sink.fn);
+    void send(write);
+    await vi.runAllTimersAsync();
+    const flush = watch(write.flush());
+    await vi.runAllTimersAsync();
+    expect(flush.state).toBe('pending');
+    sink.calls[0].resolve();
+    await vi.runAllTimersAsync();
+    expect(flush.state).toBe('resolved');
+  });
+
+  test('flush waits for the second half of a split batch', async () => {
+    const sink = heldSink();
+    const write = instrument(sink.fn, { atomicBatches: true });
+    void send(write);
+    const flush = watch(write.flush());
+    const states = [];
+    for (const end of [(call) => call.reject(errors.tooLarge()), (call) => call.resolve(), (call) => call.resolve()]) {
+      await vi.runAllTimersAsync();
+      end(sink.calls.at(-1));
+      await vi.runAllTimersAsync();
+      states.push(flush.state);
+    }
+    expect(states).toEqual(['pending', 'pending', 'resolved']);
+  });
+
+  test("close during a retry's backoff resolves after the retry succeeds", async () => {
+    const sink = atomicSink((_, call) => call === 1 && errors.transient());
+    const write = instrument(sink.fn, { atomicBatches: true });
+    void send(write);
+    await vi.advanceTimersByTimeAsync(10);
+    expect(write.stats.retries).toBe(1);
+    expect((await finish(write.close().then(() => [...sink.stored]))).value).toEqual([1, 2]);
+  });
+
+  test('a closed writer refuses it', async () => {
+    const write = instrument(() => {});
+    await write.close();
+    await expect(send(write)).rejects.toThrow(WriterClosedError);
+  });
+
+  test('a signal ends the wait for a write that never settles, and tells unsent from uncertain', async () => {
+    const sink = heldSink();
+    const write = instrument(sink.fn, { batchSize: 1 });
+    const sent = watch(send(write));
+    const { error } = await finish(write.close({ signal: abortAfter(50) }));
+    expect(error).toBeInstanceOf(BatchError);
+    expect(error).toMatchObject({ cause: 'too slow', uncertain: [1], unsent: [2], failed: [] });
+    expect(sent.error).toBeInstanceOf(BatchError);
+
+    sink.calls[0].resolve();
+    await vi.runAllTimersAsync();
+    expect(write.stats).toMatchObject({ written: 0, uncertain: 1, unsent: 1, pending: 0 });
+    expect(sink.calls).toHaveLength(1);
+  });
+});
+
+test('flush does not wait for items that came after it', async () => {
+  const write = instrument((items) => (items[0] === 1 ? sleep(5) : new Promise(() => {})), { batchSize: 1 });
+  void write.add(1);
+  const flush = write.flush();
+  void write.add(2);
+  expect((await finish(flush)).state).toBe('resolved');
+});
+
+test('a signal also ends a backoff and a deadLetter that hangs', async () => {
+  const sink = atomicSink(([item]) => (item === 1 ? errors.badItem() : errors.throttled(20)));
+  const box = deadLetterBox();
+  const deadLetter = (...letter) => new Promise(() => box.deadLetter(...letter));
+  const write = instrument(sink.fn, { batchSize: 1, concurrency: 2, atomicBatches: true, deadLetter });
+  const adds = watch(Promise.allSettled([write.add(1), write.add(2), write.add(3)]));
+  const close = watch(write.close({ signal: abortAfter(50) }));
+  await vi.advanceTimersByTimeAsync(50);
+  expect(close.error).toMatchObject({ failed: [1, 2], unsent: [3] });
+  expect([adds.state, box.items, vi.getTimerCount()]).toEqual(['resolved', [1, 2, 3], 0]);
+});
+
+test('await using closes the writer', async () => {
+  const fn = vi.fn();
+  {
+    await using write = instrument(fn, { maxWaitMs: 60_000 });
+    void write.add(1);
+  }
+  expect(fn).toHaveBeenCalledExactlyOnceWith([1]);
+});
+
+describe("inside the writer's own function", () => {
+  test.each(['flush', 'close', 'ready', 'add'])('waiting for %s is refused', async (verb) => {
+    const write = instrument(async () => {
+      await sleep(1);
+      await write[verb](verb === 'add' ? 2 : undefined).catch((error) => Promise.reject(error));
+    });
+    const { error } = await finish(write.add(1));
+    expect(error.cause.message).toContain(`${verb}() cannot be awaited inside`);
+    expect(write.stats).toMatchObject({ batches: 1, pending: 0 });
+  });
+
+  test('or its deadLetter, waiting for flush is refused', async () => {
+    const config = { atomicBatches: true, deadLetter: () => write.flush() };
+    const write = instrument(atomicSink(errors.badItem).fn, config);
+    expect((await finish(write([1]))).error.cause.message).toContain('flush() cannot be awaited inside');
+  });
+
+  test('an add that is not waited for is written', async () => {
+    const seen = [];
+    const write = instrument(([item]) => {
+      seen.push(item);
+      if (item < 3) void write.add(item + 1);
+    });
+    await finish(write.add(1));
+    expect(seen).toEqual([1, 2, 3]);
+  });
+
+  test('an array call may be waited for', async () => {
+    const write = instrument(async ([depth]) => (depth ? write([depth - 1]) : 'bottom'));
+    expect((await finish(write([2]))).value).toEqual([[['bottom']]]);
+  });
+
+  test('a timer that it left behind may wait later', async () => {
+    let flush;
+    const write = instrument(() => void setTimeout(() => (flush = watch(write.flush())), 10));
+    await finish(write.add(1));
+    expect(flush.state).toBe('resolved');
+  });
+});

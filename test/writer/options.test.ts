@@ -1,0 +1,40 @@
+import { instrument } from 'batchwise';
+import { expect, test } from 'vitest';
+
+const fn = () => {};
+
+test.each([
+  [{ concurrency: 0 }, 'concurrency must be a whole number of at least 1, but is 0'],
+  [{ maxWaitMs: Number.NaN }, 'maxWaitMs must be'],
+  [{ maxWaitMs: 2 ** 31 }, 'maxWaitMs must be'],
+  [{ maxPending: '10' }, 'maxPending must be'],
+  [{ groupBy: 'tenant' }, 'groupBy must be a function'],
+  [{ weigh: fn }, 'weigh and maxBatchWeight must be set together'],
+  [{ maxBatchWeight: 10 }, 'weigh and maxBatchWeight must be set together'],
+  [{ retry: {} }, 'retry needs atomicBatches or idempotent'],
+  [{ idempotent: true, retry: { forMs: -1 } }, 'retry.forMs must be'],
+  [{ idempotent: true, retry: { attempts: 3 } }, 'Unknown option retry.attempts'],
+  [{ idempotent: true, retry: { baseMs: 9, maxMs: 1 } }, 'retry.baseMs (9) must not exceed retry.maxMs (1)'],
+  [{ minBatchSize: 500, maxBatchSize: 100 }, 'minBatchSize (500) must not exceed maxBatchSize (100)'],
+  [{ atomicBatch: true }, 'Unknown option atomicBatch'],
+  [{ name: '' }, 'name must be a non-empty string'],
+  [{ attributes: { nested: {} } }, 'attributes must be'],
+  [{ meterProvider: {} }, 'meterProvider must be a MeterProvider'],
+])('%o is refused at construction', (config, message) => {
+  expect(() => instrument(fn, config)).toThrow(message);
+});
+
+test('the function must be one', () => {
+  expect(() => instrument({ name: 'orders' })).toThrow('fn must be a function');
+});
+
+test.each([
+  [{}, 1000],
+  [{ atomicBatches: true }, 100_000],
+  [{ idempotent: true }, 100_000],
+  [{ maxBatchSize: 5000 }, 5000],
+  [{ batchSize: 5000 }, 5000],
+  [{ minBatchSize: 2000 }, 2000],
+])('with %o, the largest size is %i', (config, size) => {
+  expect(instrument(fn, config).sizer.maxBatchSize).toBe(size);
+});

@@ -1,0 +1,87 @@
+import { expect, test } from 'vitest';
+import { runScript } from '../support/child.ts';
+
+const run = (body, flags) => runScript(`import { instrument } from './src/index.ts';\n${body}`, flags);
+const collect = `for (let i = 0; i < 3; i++) { await new Promise((resolve) => setTimeout(resolve, 1)); gc(); }`;
+
+test('a script that adds 21 items at size 20 and never closes lands them all, and exits', async () => {
+  const result = await run(`
+    const write = instrument((items) => console.log(items.length), { batchSize: 20, maxWaitMs: 200 });
+    for (let i = 0; i < 21; i++) write.add(i);`);
+  expect(result).toMatchObject({ code: 0, stdout: '20\n1' });
+});
+
+test('nothing but pending items keeps the process alive', async () => {
+  const result = await run(`
+    import { startTelemetry } from './instrumentation/telemetry/index.ts';
+    const exporter = { export: (spans, done) => done({ code: 0 }), shutdown: async () => {} };
+    const { metricsUrl } = await startTelemetry({ prometheus: { port: 0 }, traces: { exporter } });
+    instrument(() => {});
+    const write = instrument(() => {}, { maxWaitMs: 60_000 });
+    write.add(1);
+    await write.flush();
+    await write.consume([1]);
+    await (await fetch(metricsUrl)).text();
+    console.log(write.stats.written);`);
+  expect(result).toMatchObject({ code: 0, stdout: '2' });
+});
+
+test('an uncaught BatchError shows counts, and no row', async () => {
+  const { code, stderr } = await run(`
+    const row = ['se', 'cret'].join('');
+    await instrument((rows) => {
+      if (rows[0] === 1) return row;
+      throw Object.assign(new Error('Key ' + row + ' exists'), { code: '23505', detail: row });
+    }, { batchSize: 1 })([1, row, row]);`);
+  expect(code).toBe(1);
+  expect(stderr).toContain('BatchError: Writing stopped (badItem, code 23505): 1 written, 0 failed, 1 uncertain');
+  expect(stderr).not.toContain('secret');
+});
+
+test.each([
+  ['in one group', '{ idempotent: true }', 10_000_000],
+  ['each in a group of its own', '{ groupBy: (row) => row.id }', 500_000],
+])('consume writes rows %s under a 100 MB heap', async (_, config, count) => {
+  const script = `
+    function* rows() { for (let id = 0; id < ${count}; id++) yield { id, name: 'user ' + id }; }
+    console.log((await instrument(async (rows) => rows, ${config}).consume(rows())).written);`;
+  expect(await run(script, ['--max-old-space-size=100'])).toMatchObject({ code: 0, stdout: String(count) });
+});
+
+test('written items can be collected while the sink is blocked', async () => {
+  const script = `
+    let first;
+    function* endless() { for (;;) { const row = {}; first ??= new WeakRef(row); yield row; } }
+    let batches = 0;
+    globalThis.write = instrument(() => (++batches > 5 ? new Promise(() => {}) : undefined), { batchSize: 10 });
+    write.consume(endless());
+    ${collect}
+    console.log(batches, first.deref());`;
+  expect(await run(script, ['--expose-gc'])).toMatchObject({ code: 0, stdout: '6 undefined' });
+});
+
+test('a writer that is dropped without close can be collected', async () => {
+  const script = `
+    import { startTelemetry } from './instrumentation/telemetry/index.ts';
+    const exporter = { export: (spans, done) => done({ code: 0 }), shutdown: async () => {} };
+    await startTelemetry({ prometheus: { port: 0 }, traces: { exporter } });
+    async function use() {
+      const fn = () => {};
+      const write = instrument(fn);
+      await write([1]);
+      await write.add(2);
+      return [new WeakRef(fn), new WeakRef(write.sizer)];
+    }
+    const references = await use();
+    ${collect}
+    console.log(references.map((reference) => typeof reference.deref()).join());`;
+  expect(await run(script, ['--expose-gc'])).toMatchObject({ code: 0, stdout: 'undefined,undefined' });
+});
+
+test('importing batchwise loads no SDK package', async () => {
+  const { stdout } = await run(`
+    import { createRequire } from 'node:module';
+    const loaded = Object.keys(createRequire(import.meta.url).cache).map((path) => /@opentelemetry.([\\w-]+)/.exec(path)?.[1]);
+    console.log([...new Set(loaded.filter(Boolean))].join());`);
+  expect(stdout).toBe('api');
+});
