@@ -1,0 +1,142 @@
+import { Readable } from 'node:stream';
+import { metrics, trace } from '@opentelemetry/api';
+import { instrument } from 'batchwise';
+import DataLoader from 'dataloader';
+import { Batcher } from 'promise-batcher';
+import { type Contender, type CountingSink, contender, makeRows, type Row, startSdk, timeInTurns } from './timing.ts';
+
+type Sink = CountingSink['write'];
+
+const ROUNDS = 21;
+const SIZE = 1000;
+
+async function compare(title: string, items: number, ours: Contender, peers: Record<string, Contender>): Promise<void> {
+  const [ourNs = 0, ...peerNs] = await timeInTurns([ours, ...Object.values(peers)], items, ROUNDS);
+  for (const [index, peer] of Object.keys(peers).entries()) {
+    const ns = peerNs[index] ?? 0;
+    console.log(`| ${title} | ${peer} | ${ourNs.toFixed(1)} | ${ns.toFixed(1)} | ${(ns / ourNs).toFixed(2)} |`);
+  }
+}
+
+function compareAdd(
+  title: string,
+  rows: Row[],
+  send: (add: (row: Row) => Promise<unknown>) => Promise<unknown>,
+): Promise<void> {
+  const adder = (make: (sink: Sink) => (row: Row) => Promise<unknown>): Contender =>
+    contender((sink) => {
+      const add = make(sink);
+      return () => send(add);
+    });
+  return compare(
+    title,
+    rows.length,
+    adder((sink) => instrument(sink<Row>, { name: 'bench', maxBatchSize: SIZE }).add),
+    {
+      dataloader: adder((sink) => {
+        const loader = new DataLoader<Row, Row>(sink, { cache: false, maxBatchSize: SIZE });
+        return (row) => loader.load(row);
+      }),
+      'promise-batcher': adder((sink) => {
+        const batcher = new Batcher<Row, Row>({ batchingFunction: sink, maxBatchSize: SIZE, queuingDelay: 0 });
+        return (row) => batcher.getResult(row);
+      }),
+    },
+  );
+}
+
+function compareConsume(title: string, items: number, open: () => Readable): Promise<void> {
+  const forAwait = contender((sink) => async () => {
+    let batch: Row[] = [];
+    for await (const row of open()) {
+      if (batch.push(row) < SIZE) continue;
+      await sink(batch);
+      batch = [];
+    }
+    if (batch.length) await sink(batch);
+  });
+  const ours = contender((sink) => () => instrument(sink<Row>, { name: 'bench', batchSize: SIZE }).consume(open()));
+  return compare(title, items, ours, { '`for await` loop': forAwait });
+}
+
+function compareCall(
+  title: string,
+  rows: Row[],
+  size: number,
+  wrap: (sink: Sink) => Sink,
+  peer: string,
+): Promise<void> {
+  const loop = contender((plainSink) => {
+    const sink = wrap(plainSink);
+    return async () => {
+      const results = [];
+      for (let start = 0; start < rows.length; start += size) results.push(await sink(rows.slice(start, start + size)));
+      return results;
+    };
+  });
+  const ours = contender((sink) => {
+    const write = instrument(sink<Row>, { name: 'bench', batchSize: size });
+    return () => write(rows);
+  });
+  return compare(title, rows.length, ours, { [peer]: loop });
+}
+
+/** The span and the five measurements that batchwise makes for each batch of a call. */
+function withTelemetryByHand(sink: Sink): Sink {
+  const meter = metrics.getMeter('by-hand');
+  const tracer = trace.getTracer('by-hand');
+  const [duration, size] = [meter.createHistogram('duration'), meter.createHistogram('size')];
+  const [items, curveItems, curveTime] = ['items', 'curve.items', 'curve.time'].map((name) =>
+    meter.createCounter(name),
+  );
+  const attributes = { name: 'bench' };
+  return (batch) =>
+    tracer.startActiveSpan('batch', { attributes: { ...attributes, size: batch.length } }, async (span) => {
+      const start = performance.now();
+      const result = await sink(batch);
+      const seconds = (performance.now() - start) / 1000;
+      const sizeClass = { ...attributes, sizeClass: 2 ** Math.ceil(Math.log2(batch.length)) };
+      duration.record(seconds, attributes);
+      size.record(batch.length, attributes);
+      items?.add(batch.length, { ...attributes, outcome: 'written' });
+      curveItems?.add(batch.length, sizeClass);
+      curveTime?.add(seconds, sizeClass);
+      span.end();
+      return result;
+    });
+}
+
+function pushing(rows: Row[]): Readable {
+  let next = 0;
+  return new Readable({
+    objectMode: true,
+    read() {
+      while (this.push(rows[next++] ?? null) && next <= rows.length);
+    },
+  });
+}
+
+export async function compareWithPeers(): Promise<void> {
+  const rows = makeRows(100_000);
+  console.log('| batchwise | Peer | Ours, ns an item | Theirs | Our speed ÷ theirs |\n|---|---|--:|--:|--:|');
+  await compareAdd('`add`, 100,000 at once', rows, (add) => Promise.all(rows.map((row) => add(row))));
+  await compareAdd('`add`, 1,000 callers that each await', rows, (add) =>
+    Promise.all(
+      Array.from({ length: SIZE }, async (_, caller) => {
+        for (let index = caller; index < rows.length; index += SIZE) await add(rows[index] as Row);
+      }),
+    ),
+  );
+  await compareConsume('`consume`, a stream that pushes objects', rows.length, () => pushing(rows));
+  await compareConsume('`consume`, `Readable.from(array)`', rows.length, () => Readable.from(rows));
+  await compareCall('A call of 1,000,000, size 10,000', makeRows(1_000_000), 10_000, (sink) => sink, '`slice` loop');
+  // Last, since the SDK's context manager slows every promise from here on.
+  await startSdk();
+  await compareCall(
+    'A batch of 1, SDK on',
+    makeRows(2000),
+    1,
+    withTelemetryByHand,
+    'the same span and metrics by hand',
+  );
+}

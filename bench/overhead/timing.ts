@@ -1,0 +1,55 @@
+/** Sets a run up, outside the timing, and gives the work to time. The work gives how many items the sink saw. */
+export type Contender = () => () => Promise<number>;
+
+const WARM_UP_ROUNDS = 2;
+
+/** Nanoseconds an item for each contender: the median of rounds in which they take turns to go first. */
+export async function timeInTurns(contenders: Contender[], items: number, rounds: number): Promise<number[]> {
+  const samples = contenders.map((): number[] => []);
+  for (let round = -WARM_UP_ROUNDS; round < rounds; round++) {
+    const turns = [...contenders.entries()];
+    for (const [index, prepare] of round % 2 ? turns.reverse() : turns) {
+      const work = prepare();
+      const start = performance.now();
+      const seen = await work();
+      const elapsedMs = performance.now() - start;
+      if (seen !== items) throw new Error(`The sink saw ${seen} of ${items} items`);
+      if (round >= 0) samples[index]?.push((1e6 * elapsedMs) / items);
+    }
+  }
+  return samples.map((times) => times.sort((a, b) => a - b)[times.length >> 1] ?? Number.NaN);
+}
+
+export interface Row {
+  readonly id: number;
+}
+
+export const makeRows = (length: number): Row[] => Array.from({ length }, (_, id) => ({ id }));
+
+/** Does nothing but count. */
+export class CountingSink {
+  seen = 0;
+
+  readonly write = async <T>(batch: readonly T[]): Promise<T[]> => {
+    this.seen += batch.length;
+    return batch as T[];
+  };
+}
+
+/** A contender that `prepare` builds around a fresh sink. */
+export function contender(prepare: (sink: CountingSink['write']) => () => Promise<unknown>): Contender {
+  return () => {
+    const sink = new CountingSink();
+    const work = prepare(sink.write);
+    return () => work().then(() => sink.seen);
+  };
+}
+
+export async function startSdk(): Promise<void> {
+  const { startTelemetry } = await import('batchwise/telemetry');
+  const exporter = {
+    export: (_: unknown, done: (result: { code: 0 }) => void) => done({ code: 0 }),
+    async shutdown() {},
+  };
+  await startTelemetry({ prometheus: { port: 0 }, traces: { exporter } });
+}
