@@ -105,15 +105,16 @@ test('four workers share the load, survive a kill with every row written once, a
   console.log({ victimRows, redelivered });
   console.table(figures);
 
-  for (const { rows, lowerQuartile, median, upperQuartile, settled, limited } of figures) {
+  for (const { rows, lowerQuartile, median, upperQuartile, limited } of figures) {
     expect(rows).toBeGreaterThan(total / 8);
     // Neither demand nor a bound chose the size, which could be anything from 1 to 1,000.
     expect(limited).toBeLessThan(0.25);
     expect(median).toBeGreaterThan(FASTEST_SIZE / 3);
     expect(median).toBeLessThan(FASTEST_SIZE * 4);
     expect(upperQuartile / lowerQuartile).toBeLessThanOrEqual(2.5);
-    expect(settled).toBeGreaterThanOrEqual(0.5);
   }
+  // One worker may rightly search again when the machine's load changes. Workers that chase one another all do.
+  expect(figures.reduce((sum, { settled }) => sum + settled, 0) / figures.length).toBeGreaterThan(0.6);
 });
 
 test('a bad message is set aside, a repeated one is written once, and none is acknowledged unwritten', async () => {
