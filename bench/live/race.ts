@@ -37,18 +37,15 @@ interface Runner {
  */
 export class Track {
   readonly sink: Sink;
-  readonly #store: Store<unknown>;
-  readonly #rows: unknown[] = [];
+  readonly #store: Store;
 
-  constructor(sink: Sink, store: Store<unknown>) {
+  constructor(sink: Sink, store: Store) {
     this.sink = sink;
     this.#store = store;
   }
 
   /** With one turn, every job is a single array call. */
   async race(entries: readonly Entry[], turns: number): Promise<Finish[]> {
-    const longest = Math.max(...entries.map(({ rows }) => rows));
-    while (this.#rows.length < longest) this.#rows.push(this.sink.row(this.#rows.length));
     const runners: Runner[] = [];
     for (const [slot, entry] of entries.entries()) runners.push(await this.#enter(entry, slot, turns));
 
@@ -64,7 +61,7 @@ export class Track {
 
   async #enter({ name, rows, config }: Entry, slot: number, turns: number): Promise<Runner> {
     const table = await this.#store.create(slot);
-    const write = instrument((batch: unknown[]) => table.write(batch), { name, ...config });
+    const write = instrument((ids: number[]) => table.write(ids), { name, ...config });
     const batches: BatchEvent[] = [];
     write.on('batch', (batch) => batches.push(batch));
     const inOneCall = turns === 1 || (config.concurrency ?? 1) > 1;
@@ -75,13 +72,13 @@ export class Track {
       advance: async (part) => {
         // Halfway through the race is the nearest in time to the others' turns.
         if (inOneCall && (sent || part < 0.5)) return;
-        if (inOneCall) globalThis.gc?.();
         while (sent < rows * part) {
-          const call = this.#rows.slice(sent, inOneCall ? rows : Math.min(rows, sent + write.sizer.next()));
+          const length = inOneCall ? rows : Math.min(rows - sent, write.sizer.next());
+          const ids = Array.from({ length }, (_, index) => sent + index);
           const startedAt = performance.now();
-          await write(call);
+          await write(ids);
           ms += performance.now() - startedAt;
-          sent += call.length;
+          sent += length;
         }
       },
       finish: async () => {

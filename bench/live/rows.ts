@@ -1,54 +1,31 @@
-/** A row of eight columns, about 200 bytes as JSON. */
-export interface Order {
-  readonly id: number;
-  readonly account: number;
-  readonly cents: number;
-  readonly paid: boolean;
-  readonly status: string;
-  readonly email: string;
-  readonly placed: string;
-  readonly note: string;
-}
+// The items of a job are ids, and their other columns come from a small pool that is made beforehand. With millions of
+// row objects on the heap, each full collection takes a third of a second, and who happens to pay decides the race.
 
-/** A row with about 2 KB of JSON. */
-export interface Profile {
-  readonly id: number;
-  readonly name: string;
-  readonly body: string;
-}
+const POOL_SIZE = 4999;
 
-/** Rows share their strings, so that millions of them do not make this a benchmark of the garbage collector. */
-function variants(make: (index: number) => string): (index: number) => string {
-  const texts = Array.from({ length: 997 }, (_, index) => make(index));
-  return (index) => texts[index % texts.length]!;
+function pooled<T>(make: (index: number) => T): (id: number) => T {
+  const pool = Array.from({ length: POOL_SIZE }, (_, index) => make(index));
+  return (id) => pool[id % POOL_SIZE]!;
 }
 
 const scramble = (index: number): number => Math.imul(index + 1, 0x9e3779b1) >>> 8;
-const status = variants((index) => ['open', 'packed', 'shipped', 'returned'][index % 4]!);
-const email = variants((index) => `customer-${scramble(index)}@example.com`);
-const placed = variants((index) => new Date(Date.UTC(2024, 0, 1) + index * 60_000).toISOString());
-const note = variants((index) => `Leave parcel ${scramble(index)} at the side door of the building`);
-const body = variants((index) =>
-  JSON.stringify(Array.from({ length: 32 }, (_, entry) => ({ at: scramble(index + entry), by: email(index + entry) }))),
-);
+const email = (index: number): string => `customer-${scramble(index)}@example.com`;
 
-export const order = (id: number): Order => ({
-  id,
-  account: scramble(id),
-  cents: scramble(id) % 100_000,
-  paid: id % 3 > 0,
-  status: status(id),
-  email: email(id),
-  placed: placed(id),
-  note: note(id),
-});
+/** Seven columns beside the id, about 200 bytes as JSON. */
+export const order = pooled((index) => ({
+  account: scramble(index),
+  cents: scramble(index) % 100_000,
+  paid: index % 3 > 0,
+  status: ['open', 'packed', 'shipped', 'returned'][index % 4]!,
+  email: email(index),
+  placed: new Date(Date.UTC(2024, 0, 1) + index * 60_000).toISOString(),
+  note: `Leave parcel ${scramble(index)} at the side door of the building`,
+}));
 
-/** Profiles -1 to minus this exist before a job. There are enough that no accepted batch updates one twice. */
-export const EXISTING_PROFILES = 12_000;
+export type Order = ReturnType<typeof order>;
 
-/** Every second profile updates an existing one. */
-export const profile = (index: number): Profile => ({
-  id: index % 2 ? -1 - ((index >> 1) % EXISTING_PROFILES) : index,
+/** A name and about 2 KB of JSON. */
+export const profile = pooled((index) => ({
   name: email(index),
-  body: body(index),
-});
+  body: JSON.stringify(Array.from({ length: 36 }, (_, step) => ({ at: scramble(index + step), by: email(step) }))),
+}));

@@ -1,4 +1,3 @@
-import { order, profile } from '../rows.ts';
 import { httpStore } from './http.ts';
 import { pgliteStore } from './pglite.ts';
 import { postgresStore } from './postgres.ts';
@@ -6,37 +5,37 @@ import { redisStore } from './redis.ts';
 import type { Sink } from './sink.ts';
 import { insertUnnest, insertValues, upsertWide } from './sql.ts';
 
-const atomicOrders = { declaration: { atomicBatches: true }, row: order, largestSwept: 100_000 } as const;
+const atomic = { declaration: { atomicBatches: true }, largestSwept: 100_000 } as const;
 
 export const SINKS: Readonly<Record<string, Sink>> = {
   'pg-values': {
-    ...atomicOrders,
+    ...atomic,
     title: 'PostgreSQL, bind parameters',
     // A statement takes 65,535 parameters, and a row has eight.
     largestSwept: 8191,
     start: () => postgresStore(insertValues),
   },
-  'pg-unnest': { ...atomicOrders, title: 'PostgreSQL, unnest', start: () => postgresStore(insertUnnest) },
+  'pg-unnest': { ...atomic, title: 'PostgreSQL, unnest', start: () => postgresStore(insertUnnest) },
   'pg-latency': {
-    ...atomicOrders,
+    ...atomic,
     title: 'PostgreSQL, 10 ms away',
     concurrent: true,
     start: () => postgresStore(insertUnnest, 10),
   },
   'pg-upsert': {
+    ...atomic,
     title: 'PostgreSQL, wide upserts',
-    declaration: { atomicBatches: true },
-    row: profile,
+
     largestSwept: 5000,
     start: () => postgresStore(upsertWide),
   },
   redis: {
     title: 'Redis pipeline',
     declaration: { idempotent: true },
-    row: order,
+
     largestSwept: 20_000,
     start: redisStore,
   },
-  pglite: { ...atomicOrders, title: 'PGlite, embedded', largestSwept: 50_000, start: pgliteStore },
-  http: { ...atomicOrders, title: 'HTTP, 20 ms away', start: () => httpStore(20) },
+  pglite: { ...atomic, title: 'PGlite, embedded', largestSwept: 50_000, start: pgliteStore },
+  http: { ...atomic, title: 'HTTP, 20 ms away', start: () => httpStore(20) },
 };

@@ -2,12 +2,11 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { PGlite } from '@electric-sql/pglite';
-import type { Order } from '../rows.ts';
 import type { Store } from './sink.ts';
 import { insertUnnest, sqlTables } from './sql.ts';
 
 /** In files, since a long job's tables would not fit in WebAssembly's memory. */
-export async function pgliteStore(): Promise<Store<Order>> {
+export async function pgliteStore(): Promise<Store> {
   const folder = await mkdtemp(join(tmpdir(), 'batchwise-pglite-'));
   // As for the server, no checkpoint falls inside a job.
   const db = await PGlite.create(folder, { postgresqlconf: 'max_wal_size = 16GB' });

@@ -1,3 +1,4 @@
+import { totalmem } from 'node:os';
 import pg from 'pg';
 import { startPostgres } from '../../../test/integration/servers/postgres.ts';
 import { CONCURRENCY } from '../contenders.ts';
@@ -10,12 +11,13 @@ const SETTINGS = {
   autovacuum: 'off',
   bgwriter_lru_maxpages: 0,
   checkpoint_timeout: '1d',
-  shared_buffers: '2GB',
+  // Room for a long race's tables, so that no contender writes out another's pages.
+  shared_buffers: `${Math.floor(totalmem() / 4 / 2 ** 20)}MB`,
   min_wal_size: '8GB',
   max_wal_size: '16GB',
 };
 
-export async function postgresStore<Row>(statements: Statements<Row>, latencyMs = 0): Promise<Store<Row>> {
+export async function postgresStore(statements: Statements, latencyMs = 0): Promise<Store> {
   const server = await startPostgres(SETTINGS);
   const proxy = latencyMs ? await startRemote({ kind: 'proxy', latencyMs, targetPort: server.port }) : undefined;
   const pool = new pg.Pool({ ...server.connection, port: (proxy ?? server).port, idleTimeoutMillis: 0 });

@@ -1,10 +1,10 @@
 import { Redis } from 'ioredis';
 import { startRedis } from '../../../test/integration/servers/redis.ts';
-import type { Order } from '../rows.ts';
+import { order } from '../rows.ts';
 import type { Store } from './sink.ts';
 
 /** A table is one of the server's numbered databases. */
-export async function redisStore(): Promise<Store<Order>> {
+export async function redisStore(): Promise<Store> {
   const { host, port, stop } = await startRedis();
   const clients: Redis[] = [];
   const disconnect = (): void => clients.splice(0).forEach((client) => client.disconnect());
@@ -14,9 +14,9 @@ export async function redisStore(): Promise<Store<Order>> {
       clients.push(client);
       await client.ping();
       return {
-        async write(rows) {
+        async write(ids) {
           const pipeline = client.pipeline();
-          for (const row of rows) pipeline.hset(`order:${row.id}`, row);
+          for (const id of ids) pipeline.hset(`order:${id}`, order(id));
           for (const [error] of (await pipeline.exec()) ?? []) if (error) throw error;
         },
         count: () => client.dbsize(),

@@ -1,20 +1,20 @@
 /** A place to write that one contender has to itself. */
-export interface Table<Row> {
-  write(rows: Row[]): Promise<unknown>;
+export interface Table {
+  write(ids: number[]): Promise<unknown>;
   /** Asks the server how many rows were written. */
   count(): Promise<number>;
 }
 
 /** A running server. Its tables take rows at a rate that hardly depends on how many they hold. */
-export interface Store<Row> {
+export interface Store {
   /** Makes the table with this number, in its starting state. */
-  create(slot: number): Promise<Table<Row>>;
+  create(slot: number): Promise<Table>;
   /** Drops every table, and finishes the work that writing them left for later. */
   clear(): Promise<unknown>;
   stop(): Promise<unknown>;
 }
 
-export interface Sink<Row = unknown> {
+export interface Sink {
   readonly title: string;
   /** What is true of its `write`. */
   readonly declaration: { readonly atomicBatches: true } | { readonly idempotent: true };
@@ -22,6 +22,5 @@ export interface Sink<Row = unknown> {
   readonly largestSwept: number;
   /** Whether it is also timed with several batches in flight. */
   readonly concurrent?: boolean;
-  row(this: void, index: number): Row;
-  start(): Promise<Store<Row>>;
+  start(): Promise<Store>;
 }
