@@ -59,26 +59,26 @@ function compareConsume(title: string, items: number, open: () => Readable): Pro
   return compare(title, items, ours, { '`for await` loop': forAwait });
 }
 
-function compareCall(
-  title: string,
-  rows: Row[],
-  size: number,
-  wrap: (sink: Sink) => Sink,
-  peer: string,
-): Promise<void> {
-  const loop = contender((plainSink) => {
-    const sink = wrap(plainSink);
-    return async () => {
-      const results = [];
-      for (let start = 0; start < rows.length; start += size) results.push(await sink(rows.slice(start, start + size)));
-      return results;
-    };
-  });
+type Loop = (sink: Sink, rows: Row[], size: number) => Promise<void>;
+
+const sliceLoop: Loop = async (sink, rows, size) => {
+  for (let start = 0; start < rows.length; start += size) await sink(rows.slice(start, start + size));
+};
+
+/** The least that keeps the items safe from changes by the caller, and by the function. */
+const copyingLoop: Loop = async (sink, rows, size) => {
+  const batches = Array.from({ length: rows.length / size }, (_, n) => rows.slice(n * size, (n + 1) * size)).reverse();
+  for (let batch = batches.pop(); batch; batch = batches.pop()) await sink(batch.slice());
+};
+
+function compareCall(title: string, rows: Row[], size: number, loops: Record<string, Loop>): Promise<void> {
   const ours = contender((sink) => {
-    const write = instrument(sink<Row>, { name: 'bench', batchSize: size });
+    // The result is dropped, as the loops drop theirs.
+    const write = instrument((batch: Row[]) => sink(batch).then(() => {}), { name: 'bench', batchSize: size });
     return () => write(rows);
   });
-  return compare(title, rows.length, ours, { [peer]: loop });
+  const peers = Object.entries(loops).map(([name, loop]) => [name, contender((sink) => () => loop(sink, rows, size))]);
+  return compare(title, rows.length, ours, Object.fromEntries(peers));
 }
 
 /** The span and the five measurements that batchwise makes for each batch of a call. */
@@ -129,14 +129,12 @@ export async function compareWithPeers(): Promise<void> {
   );
   await compareConsume('`consume`, a stream that pushes objects', rows.length, () => pushing(rows));
   await compareConsume('`consume`, `Readable.from(array)`', rows.length, () => Readable.from(rows));
-  await compareCall('A call of 1,000,000, size 10,000', makeRows(1_000_000), 10_000, (sink) => sink, '`slice` loop');
+  const loops = { '`slice` loop': sliceLoop, 'the same with both defensive copies': copyingLoop };
+  await compareCall('A call of 100,000, size 10,000', rows, 10_000, loops);
+  await compareCall('A call of 1,000,000, size 10,000', makeRows(1_000_000), 10_000, loops);
   // Last, since the SDK's context manager slows every promise from here on.
   await startSdk();
-  await compareCall(
-    'A batch of 1, SDK on',
-    makeRows(2000),
-    1,
-    withTelemetryByHand,
-    'the same span and metrics by hand',
-  );
+  await compareCall('A batch of 1, SDK on', makeRows(2000), 1, {
+    'the same span and metrics by hand': (sink, ...job) => sliceLoop(withTelemetryByHand(sink), ...job),
+  });
 }

@@ -47,13 +47,18 @@ export class Backlog<T> {
     return this.#lines.next(this.#dueBefore) !== undefined;
   }
 
-  /** True when reading further ahead would gain nothing. It never is in the middle of a unit. */
-  get saturated(): boolean {
-    const { maxPending, maxBatchWeight, sizer } = this.#settings;
-    const size = this.#batchSize();
+  /** With fewer items than this, no batch is full. */
+  get fullAt(): number {
+    return this.#settings.weigh ? 0 : this.#batchSize();
+  }
+
+  /** How many more items are worth reading ahead, before asking again. It is never 0 in the middle of a unit. */
+  get room(): number {
+    const { maxPending, weigh, maxBatchWeight, sizer } = this.#settings;
     const batches = Math.min(this.#lines.count, GROUPS_READ_AHEAD) || 1;
-    const enough = this.#size >= Math.min(size * batches, maxPending) || this.#weight >= maxBatchWeight * batches;
-    return enough && this.#accepted % sizer.unit === 0;
+    const bySize = Math.max(0, Math.min(this.#batchSize() * batches, maxPending) - this.#size);
+    const wanted = weigh ? Math.min(bySize, Number(this.#weight < maxBatchWeight * batches)) : bySize;
+    return Math.ceil((this.#accepted + wanted) / sizer.unit) * sizer.unit - this.#accepted;
   }
 
   /** Throws, with nothing changed, if `weigh` or `groupBy` does. */
@@ -67,13 +72,13 @@ export class Backlog<T> {
     if (weight) this.#weight += weight;
   }
 
-  /** Fills a new backlog, and keeps the array. With no hooks to call, it does no work per item. */
-  load(items: T[]): void {
-    if (this.#settings.groupBy || this.#settings.weigh) {
-      for (const item of items) this.push(item);
-    } else {
-      this.#lines = this.#newLines(items);
+  /** Fills a new backlog. With no hooks to call, it does no work for each item. */
+  load(items: readonly T[]): void {
+    if (this.#lines instanceof SingleLine && !this.#settings.weigh) {
+      this.#lines.lineFor().load(items, this.#batchSize());
       this.#accepted = this.#size = items.length;
+    } else {
+      for (const item of items) this.push(item);
     }
   }
 
@@ -95,10 +100,12 @@ export class Backlog<T> {
     const heavy = size < ready || line.weight >= this.#settings.maxBatchWeight;
     const cutBy = size === wanted ? 'size' : heavy ? 'weight' : wanted === Infinity ? 'size' : 'demand';
 
+    const weightOfOthers = this.#weight - line.weight;
     this.#lines.hold(line);
+    const parcel = line.take(size);
     this.#size -= size;
-    this.#weight = this.#size ? this.#weight - line.weightOf(0, size) : 0;
-    return { parcel: line.take(size), cutBy, line };
+    this.#weight = this.#size ? weightOfOthers + line.weight : 0;
+    return { parcel, cutBy, line };
   }
 
   release({ line }: Batch<T>): void {
@@ -114,11 +121,11 @@ export class Backlog<T> {
     return parcels;
   }
 
-  #newLines(items: T[] = []): Lines<T> {
+  #newLines(): Lines<T> {
     const { groupBy, maxBatchWeight, sizer } = this.#settings;
     const isFull = (line: Line<T>): boolean =>
       line.size >= this.#batchSize() || (line.weight >= maxBatchWeight && line.size >= sizer.unit);
-    return groupBy ? new GroupedLines(isFull, groupBy) : new SingleLine(isFull, items);
+    return groupBy ? new GroupedLines(isFull, groupBy) : new SingleLine(isFull);
   }
 
   /** How many of the first `limit` items fit under the cap, in whole units. The first unit always does. */

@@ -1,19 +1,22 @@
-import { Parcel, positionOn, type Shelf, type Ticket } from './parcel.ts';
+import { Column } from './column.ts';
+import { Parcel, type Ticket } from './parcel.ts';
 
 /** Items that may share a batch, oldest first. */
 export class Line<T> {
-  #shelf: Shelf<T>;
-  #weights: number[] = [];
-  #head = 0;
+  readonly #items = new Column<T>();
+  /** Each item's position, or where they are consecutive, that of the first. */
+  #positions: Column<number> | number;
+  #tickets: Column<Ticket> | undefined;
+  #weights: Column<number> | undefined;
+  #size = 0;
   #weight = 0;
 
-  /** Without a list of positions, they are consecutive. */
-  constructor(items: T[] = [], positions: number[] | number = 0) {
-    this.#shelf = { items, positions, tickets: [] };
+  constructor({ consecutive }: { readonly consecutive: boolean }) {
+    this.#positions = consecutive ? 0 : new Column();
   }
 
   get size(): number {
-    return this.#shelf.items.length - this.#head;
+    return this.#size;
   }
 
   get weight(): number {
@@ -21,49 +24,38 @@ export class Line<T> {
   }
 
   position(index = 0): number {
-    return positionOn(this.#shelf, this.#head + index);
+    return typeof this.#positions === 'number' ? this.#positions + index : (this.#positions.at(index) ?? Infinity);
+  }
+
+  /** Adds consecutive items that have no weights, with no work for each. */
+  load(items: readonly T[], batchSize: number): void {
+    this.#items.load(items, batchSize);
+    this.#size += items.length;
   }
 
   push(item: T, position: number, weight: number | undefined, ticket: Ticket | undefined): void {
-    const { items, positions, tickets } = this.#shelf;
-    if (this.#head > 0 && this.#head >= items.length / 2) {
-      this.#dropTaken();
-      return this.push(item, position, weight, ticket);
-    }
-    items.push(item);
-    if (typeof positions !== 'number') positions.push(position);
-    if (ticket) tickets.push(ticket);
+    this.#items.push(item);
+    this.#size++;
+    if (typeof this.#positions !== 'number') this.#positions.push(position);
+    if (ticket) (this.#tickets ??= new Column()).push(ticket);
     if (weight === undefined) return;
-    this.#weights.push(weight);
+    (this.#weights ??= new Column()).push(weight);
     this.#weight += weight;
   }
 
   weightOf(start: number, end: number): number {
     let sum = 0;
-    if (this.#weights.length) for (let i = start; i < end; i++) sum += this.#weights[this.#head + i] ?? 0;
+    if (this.#weights) for (let index = start; index < end; index++) sum += this.#weights.at(index) ?? 0;
     return sum;
   }
 
   take(size: number): Parcel<T> {
-    const parcel = new Parcel(this.#shelf, this.#head, size);
-    this.#weight -= this.weightOf(0, size);
-    this.#head += size;
-    if (this.size === 0) this.#dropTaken();
-    return parcel;
-  }
-
-  /** Starts a new shelf, since parcels in flight still look at the old one. */
-  #dropTaken(): void {
-    const { items, positions, tickets } = this.#shelf;
-    const head = this.#head;
-    this.#shelf = {
-      items: items.slice(head),
-      positions: typeof positions === 'number' ? positions + head : positions.slice(head),
-      tickets: tickets.slice(head),
-    };
-    this.#weights = this.#weights.slice(head);
-    this.#head = 0;
-    // Summed afresh, so that rounding errors do not build up.
-    this.#weight = this.weightOf(0, this.size);
+    const positions = typeof this.#positions === 'number' ? this.#positions : this.#positions.take(size);
+    if (typeof this.#positions === 'number') this.#positions += size;
+    for (const weight of this.#weights?.take(size) ?? []) this.#weight -= weight;
+    this.#size -= size;
+    // Rounding errors must not build up.
+    if (!this.#size) this.#weight = 0;
+    return new Parcel(this.#items.take(size), positions, this.#tickets?.take(size));
   }
 }

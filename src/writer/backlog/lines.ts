@@ -22,11 +22,10 @@ type IsFull<T> = (line: Line<T>) => boolean;
 /** With no groups, there is one line, and several of its batches may be in flight. */
 export class SingleLine<T> implements Lines<T> {
   readonly count = 1;
-  readonly #line: Line<T>;
+  readonly #line = new Line<T>({ consecutive: true });
   readonly #isFull: IsFull<T>;
 
-  constructor(isFull: IsFull<T>, items: T[]) {
-    this.#line = new Line(items);
+  constructor(isFull: IsFull<T>) {
     this.#isFull = isFull;
   }
 
@@ -58,7 +57,7 @@ class Group<T> extends Line<T> implements HeapEntry {
   heapIndex = 0;
 
   constructor(key: unknown) {
-    super([], []);
+    super({ consecutive: false });
     this.key = key;
   }
 }

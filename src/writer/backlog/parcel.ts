@@ -1,62 +1,54 @@
 import type { Caller } from '../tracing.ts';
 
-/** The promise of one `add`. */
+/** Settles the promise of one `add`. It is the bare `resolve` function, since what a waiting item holds is its cost. */
 export interface Ticket {
-  readonly resolve: (value: unknown) => void;
-  readonly reject: (error: unknown) => void;
-  readonly promise: Promise<unknown>;
-  readonly caller: Caller | undefined;
+  (value: unknown): void;
+  origin?: Caller;
 }
 
-/** Items and what is known about them, in columns. A shelf only ever grows, so parcels can share it. */
-export interface Shelf<T> {
-  readonly items: T[];
-  /** Each item's place in its door's input: a list, or the first of consecutive places. */
-  readonly positions: number[] | number;
-  /** Empty, except for `add`. */
-  readonly tickets: Ticket[];
-}
+const NO_TICKETS: readonly Ticket[] = [];
 
-/** Items that travel together. It is a view of a shelf, so cutting and splitting cost nothing per item. */
+/** Items that travel together. */
 export class Parcel<T> {
-  readonly #shelf: Shelf<T>;
-  readonly #start: number;
-  readonly size: number;
+  /** One for each item that came through `add`, and else none. */
+  readonly tickets: readonly Ticket[];
+  readonly #items: readonly T[];
+  readonly #positions: readonly number[] | number;
 
-  constructor(shelf: Shelf<T>, start = 0, size = shelf.items.length - start) {
-    this.#shelf = shelf;
-    this.#start = start;
-    this.size = size;
+  /** `positions` are the items' places in their door's input: a rising list, or the first of consecutive places. */
+  constructor(items: readonly T[], positions: readonly number[] | number, tickets = NO_TICKETS) {
+    this.#items = items;
+    this.#positions = positions;
+    this.tickets = tickets;
   }
 
-  /** Positions rise along a parcel. */
+  get size(): number {
+    return this.#items.length;
+  }
+
   position(index = 0): number {
-    return positionOn(this.#shelf, this.#start + index);
+    return typeof this.#positions === 'number' ? this.#positions + index : (this.#positions[index] ?? Infinity);
   }
 
   /** A fresh array each time. */
   items(): T[] {
-    return this.#shelf.items.slice(this.#start, this.#start + this.size);
-  }
-
-  tickets(): Ticket[] {
-    return this.#shelf.tickets.slice(this.#start, this.#start + this.size);
+    return this.#items.slice();
   }
 
   /** The first half holds whole units. */
   halves(unit: number): [Parcel<T>, Parcel<T>] {
-    const size = Math.floor(Math.ceil(this.size / unit) / 2) * unit;
-    return [new Parcel(this.#shelf, this.#start, size), new Parcel(this.#shelf, this.#start + size, this.size - size)];
+    const middle = Math.floor(Math.ceil(this.size / unit) / 2) * unit;
+    return [this.#slice(0, middle), this.#slice(middle, this.size)];
   }
 
   select(indexes: readonly number[]): Parcel<T> {
-    const { items, tickets } = this.#shelf;
-    const from = <V>(column: V[]): V[] => indexes.map((index) => column[this.#start + index] as V);
+    const from = <V>(column: readonly V[]): V[] => (column.length ? indexes.map((index) => column[index] as V) : []);
     const positions = indexes.map((index) => this.position(index));
-    return new Parcel({ items: from(items), positions, tickets: tickets.length ? from(tickets) : [] });
+    return new Parcel(from(this.#items), positions, from(this.tickets));
   }
-}
 
-export function positionOn({ positions }: Shelf<unknown>, index: number): number {
-  return typeof positions === 'number' ? positions + index : (positions[index] ?? Infinity);
+  #slice(start: number, end: number): Parcel<T> {
+    const positions = typeof this.#positions === 'number' ? this.position(start) : this.#positions.slice(start, end);
+    return new Parcel(this.#items.slice(start, end), positions, this.tickets.slice(start, end));
+  }
 }

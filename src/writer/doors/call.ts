@@ -25,16 +25,15 @@ export class Call<T> implements Door<T> {
     this.#account = new Account(this.#lane);
   }
 
-  async write(input: readonly T[]): Promise<unknown[]> {
+  async write(items: readonly T[]): Promise<unknown[]> {
     const lane = this.#lane;
-    const items = input.slice();
     if (this.#engine.settings.itemResults) this.#itemValues = Array<unknown>(items.length).fill(undefined);
     this.#engine.ledger.accept(items.length);
     try {
       lane.backlog.load(items);
     } catch (error) {
       const { accepted } = lane.backlog;
-      const rest = new Parcel({ items, positions: 0, tickets: [] }, accepted);
+      const rest = new Parcel(items.slice(accepted), accepted);
       await lane.lose([unsent(rest, outsideFailure(error))]);
     }
     lane.seal();

@@ -39,8 +39,9 @@ export class Consumption<T> implements Door<T>, Intake<T> {
   readonly #callers: ReadonlySet<Caller>;
   readonly #lane: Lane<T>;
   readonly #account: Account<T>;
-  readonly #room = new Bell();
+  readonly #bell = new Bell();
   readonly #startedAt = performance.now();
+  #room = 0;
   #batches = 0;
   #source: 'open' | 'beingRead' | 'ended' = 'open';
   #error: BatchError<T> | undefined;
@@ -80,7 +81,8 @@ export class Consumption<T> implements Door<T>, Intake<T> {
     } catch (error) {
       return this.#turnAway(item, outsideFailure(error));
     }
-    return !lane.backlog.saturated;
+    if (--this.#room === 0) this.#room = lane.backlog.room;
+    return this.#room > 0;
   }
 
   announce(): void {
@@ -88,7 +90,7 @@ export class Consumption<T> implements Door<T>, Intake<T> {
   }
 
   refill(): void {
-    this.#room.ring();
+    this.#bell.ring();
   }
 
   call(items: T[]): unknown {
@@ -117,10 +119,11 @@ export class Consumption<T> implements Door<T>, Intake<T> {
     const { backlog } = lane;
     try {
       while (!lane.stopped.failure) {
-        if (backlog.saturated) {
+        this.#room = backlog.room;
+        if (!this.#room) {
           // With many groups, the backlog can be full while no batch is.
           if (!backlog.hasBatch && backlog.oldest < Infinity) lane.hurry(backlog.oldest + this.#unit);
-          await this.#room.wait();
+          await this.#bell.wait();
           continue;
         }
         this.#source = 'beingRead';
@@ -141,7 +144,7 @@ export class Consumption<T> implements Door<T>, Intake<T> {
 
   /** Accounts for an item that has left the source and cannot be sent. */
   #turnAway(item: T, failure: Failure): false {
-    const parcel = new Parcel({ items: [item], positions: this.#lane.backlog.accepted, tickets: [] });
+    const parcel = new Parcel([item], this.#lane.backlog.accepted);
     this.#engine.ledger.accept(1);
     void this.#lane.lose([unsent(parcel, failure)]);
     // A read that was pending cannot be called back, and can end after `consume` has rejected.

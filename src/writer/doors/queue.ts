@@ -4,6 +4,7 @@ import { Bell } from '../engine/bell.ts';
 import { type Door, NO_CALLERS } from '../engine/door.ts';
 import type { Engine } from '../engine/engine.ts';
 import { Lane } from '../engine/lane.ts';
+import type { Scope } from '../engine/reentry.ts';
 import { BatchError, QueueFullError, WriterClosedError } from '../errors.ts';
 import { type Loss, outsideFailure, unsent } from '../failures/loss.ts';
 import type { Caller } from '../tracing.ts';
@@ -38,15 +39,21 @@ export class Queue<T> implements Door<T> {
     const lane = this.#lane;
     const { maxPending } = engine.settings;
     const scope = engine.scopeAround(QUEUED_ONLY);
-    if (scope) return this.#safeToIgnore(scope.defer('add', () => this.add(item)));
+    if (scope) return this.#addAfter(scope, item);
     if (engine.closed) return this.#refuse(item, new WriterClosedError());
     if (this.#held >= maxPending) {
       engine.events.emit('settle', 'rejected', 1);
       return this.#refuse(item, new QueueFullError(maxPending));
     }
-    if (!lane.done) void neutralContext.runInAsyncScope(() => lane.start());
+    if (!lane.done) this.#start();
 
-    const ticket = newTicket(engine.tracing.captureCaller());
+    let ticket!: Ticket;
+    const promise = new Promise((resolve) => (ticket = resolve));
+    const origin = engine.tracing.captureCaller();
+    if (origin) {
+      ticket.origin = origin;
+      this.#hasCallers = true;
+    }
     try {
       lane.push(item, ticket);
     } catch (error) {
@@ -55,11 +62,10 @@ export class Queue<T> implements Door<T> {
       return this.#refuse(item, error);
     }
     this.#held++;
-    if (ticket.caller) this.#hasCallers = true;
     lane.announce();
     // No more can come, so a batch that waited to fill would wait in vain.
     if (lane.backlog.size >= maxPending) lane.hurry(lane.backlog.accepted);
-    return ticket.promise;
+    return this.#safeToIgnore(promise);
   }
 
   /** Callers take turns, so that the room which one of them is told of is still there when it adds. */
@@ -81,12 +87,12 @@ export class Queue<T> implements Door<T> {
   callersOf(parcel: Parcel<T>): ReadonlySet<Caller> {
     if (!this.#hasCallers) return NO_CALLERS;
     const callers = new Set<Caller>();
-    for (const { caller } of parcel.tickets()) if (caller) callers.add(caller);
+    for (const { origin } of parcel.tickets) if (origin) callers.add(origin);
     return callers;
   }
 
   written(parcel: Parcel<T>, _result: unknown, values: readonly unknown[] | undefined): void {
-    parcel.tickets().forEach((ticket, index) => ticket.resolve(values?.[index]));
+    parcel.tickets.forEach((ticket, index) => ticket(values?.[index]));
     this.#makeRoom(parcel.size);
   }
 
@@ -95,12 +101,19 @@ export class Queue<T> implements Door<T> {
       if (this.#engine.settings.deadLetter) await this.deadLetters.post(loss);
       const { parcel, error, kind, outcome, isolated } = loss;
       const items = parcel.items();
-      for (const [index, { promise, reject }] of parcel.tickets().entries()) {
-        void this.#safeToIgnore(promise);
-        reject(isolated ? error : new BatchError({ cause: error, kind, [outcome]: [items[index]] }));
+      for (const [index, ticket] of parcel.tickets.entries()) {
+        ticket(Promise.reject(isolated ? error : new BatchError({ cause: error, kind, [outcome]: [items[index]] })));
       }
       this.#makeRoom(parcel.size);
     }
+  }
+
+  #start(): void {
+    void neutralContext.runInAsyncScope(() => this.#lane.start());
+  }
+
+  #addAfter(scope: Scope, item: T): Promise<unknown> {
+    return this.#safeToIgnore(scope.defer('add', () => this.add(item)));
   }
 
   #waitForRoom(): Promise<void> | undefined {
@@ -115,7 +128,7 @@ export class Queue<T> implements Door<T> {
 
   #refuse(item: T, error: unknown): Promise<never> {
     if (this.#engine.settings.deadLetter) {
-      const parcel = new Parcel({ items: [item], positions: this.#lane.backlog.accepted, tickets: [] });
+      const parcel = new Parcel([item], this.#lane.backlog.accepted);
       void this.deadLetters.post(unsent(parcel, outsideFailure(error)));
     }
     return this.#safeToIgnore(Promise.reject(error));
@@ -126,18 +139,4 @@ export class Queue<T> implements Door<T> {
     if (this.#engine.settings.deadLetter) promise.catch(ignore);
     return promise;
   }
-}
-
-let resolveLatest: Ticket['resolve'];
-let rejectLatest: Ticket['reject'];
-
-/** One executor for all tickets saves a closure for each item. */
-function keepResolvers(resolve: Ticket['resolve'], reject: Ticket['reject']): void {
-  resolveLatest = resolve;
-  rejectLatest = reject;
-}
-
-function newTicket(caller: Caller | undefined): Ticket {
-  const promise = new Promise(keepResolvers);
-  return { promise, resolve: resolveLatest, reject: rejectLatest, caller };
 }

@@ -35,6 +35,8 @@ export class Lane<T> implements Route<T> {
     this.#bell.ring();
   });
   readonly #flushes: { readonly end: number; readonly resolve: () => void }[] = [];
+  /** Saves each arriving item the look for a full batch. */
+  #fullAt = 0;
   #sealed = false;
   #idleSince: number | undefined;
 
@@ -69,10 +71,11 @@ export class Lane<T> implements Route<T> {
 
   /** Starts the clock for the items pushed so far, and sends them if they fill a batch. */
   announce(): void {
-    if (!this.backlog.size) return;
-    this.#deadline.note(this.backlog.accepted);
-    if (!this.#inFlight.size) this.#idleSince ??= performance.now();
-    if (this.#bell.awaited && this.#hasSlot && this.backlog.hasBatch) this.#bell.ring();
+    const { size, accepted } = this.backlog;
+    if (!size) return;
+    this.#deadline.note(accepted);
+    if (this.#idleSince === undefined && !this.#inFlight.size) this.#idleSince = performance.now();
+    if (size >= this.#fullAt && this.#bell.awaited && this.#hasSlot && this.backlog.hasBatch) this.#bell.ring();
   }
 
   /** Sends the items before `end` without waiting for batches to fill. Gives the end that it went by. */
@@ -116,6 +119,7 @@ export class Lane<T> implements Route<T> {
     for (;;) {
       this.#sendWhatIsReady();
       if (!this.#inFlight.size && (this.stopped.failure || (this.#sealed && !this.backlog.size))) break;
+      this.#fullAt = this.backlog.fullAt;
       await this.#bell.wait();
     }
     this.#pacer.stop();

@@ -1,0 +1,57 @@
+/** V8 puts a longer array in its large-object space, where making one costs about ten times as much per element. */
+const CHUNK_LENGTH = 16_000;
+
+/** A queue that gives out its oldest values by the array. */
+export class Column<V> {
+  #chunks: V[][] = [];
+  /** How much of the first chunk has been taken. */
+  #head = 0;
+
+  /** Copies `values` in chunks that batches of `batchSize` will not straddle. */
+  load(values: readonly V[], batchSize: number): void {
+    const length = batchSize > CHUNK_LENGTH ? CHUNK_LENGTH : CHUNK_LENGTH - (CHUNK_LENGTH % batchSize);
+    for (let start = 0; start < values.length; start += length) this.#chunks.push(values.slice(start, start + length));
+  }
+
+  push(value: V): void {
+    const chunks = this.#chunks;
+    const last = chunks.length ? chunks[chunks.length - 1] : undefined;
+    if (last && last.length < CHUNK_LENGTH) last.push(value);
+    else chunks.push([value]);
+  }
+
+  at(index: number): V | undefined {
+    let offset = this.#head + index;
+    for (const chunk of this.#chunks) {
+      if (offset < chunk.length) return chunk[offset];
+      offset -= chunk.length;
+    }
+    return undefined;
+  }
+
+  take(count: number): V[] {
+    const first = this.#takeFromFirstChunk(count);
+    const rest: V[][] = [];
+    for (let left = count - first.length; left > 0 && this.#chunks.length; ) {
+      const part = this.#takeFromFirstChunk(left);
+      rest.push(part);
+      left -= part.length;
+    }
+    return rest.length ? first.concat(...rest) : first;
+  }
+
+  #takeFromFirstChunk(count: number): V[] {
+    const chunk = this.#chunks[0] ?? [];
+    const start = this.#head;
+    const end = start + count;
+    this.#head = 0;
+    if (end >= chunk.length) {
+      this.#chunks.shift();
+      return start ? chunk.slice(start) : chunk;
+    }
+    // Once most of a chunk is taken, it is cut down so that written items can be collected.
+    if (2 * end >= chunk.length) this.#chunks[0] = chunk.slice(end);
+    else this.#head = end;
+    return chunk.slice(start, end);
+  }
+}
