@@ -6,7 +6,7 @@ export interface Diagnosis {
   readonly kind: FailureKind;
   /** The server cancelled the statement for its duration. The kind is `tooLarge`, but a lock looks the same. */
   readonly statementTimeout: boolean;
-  /** The error itself shows that some of the batch was written, whatever the user declared. */
+  /** The error itself shows that some of the batch may be written, whatever the user declared. */
   readonly partlyWritten: boolean;
   /** How long the sink asked to be left alone. */
   readonly retryAfterMs: number | undefined;

@@ -68,6 +68,11 @@ describe('honest outcomes', () => {
     expect([stored, error.uncertain, error.failed]).toEqual([[1, 2], [1, 2], []]);
   });
 
+  test('an answer that is not JSON does not make written items failed', async () => {
+    const write = instrument(() => JSON.parse('<p>Stored</p>'), { atomicBatches: true });
+    expect((await finish(write([1]))).error).toMatchObject({ kind: 'fatal', uncertain: [1], failed: [] });
+  });
+
   test('once uncertain, an item never ends as failed, and the cause is the first error', async () => {
     const sink = atomicSink((_, call) => (call === 1 ? errors.uncertain() : errors.transient()));
     const { error } = await finish(instrument(sink.fn, { atomicBatches: true, idempotent: true })([1]));

@@ -59,6 +59,9 @@ interface Inquiry {
 
 const isNestedBatchError = ({ names }: Clue): boolean => names.includes('BatchError');
 
+/** `response.json()` fails after the request has done its work. */
+const isUnreadableAnswer = ({ names, head }: Clue): boolean => names.includes('SyntaxError') && head.includes('JSON');
+
 function read(clue: Clue): Verdict | undefined {
   for (const reader of READERS) {
     const verdict = reader(clue);
@@ -103,7 +106,7 @@ export function diagnose(error: unknown): Diagnosis {
   return {
     kind: conclusion === 'statementTimeout' ? 'tooLarge' : conclusion,
     statementTimeout: conclusion === 'statementTimeout',
-    partlyWritten: nested || inquiry.clues.some(countsWrites),
+    partlyWritten: nested || inquiry.clues.some((clue) => countsWrites(clue) || isUnreadableAnswer(clue)),
     retryAfterMs: inquiry.clues.map(retryAfterMsOf).find((delayMs) => delayMs !== undefined),
   };
 }
