@@ -1,0 +1,56 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { ATTRIBUTE, METRIC } from '../../instrumentation/names.ts';
+import { telemetryRules } from '../../instrumentation/options.ts';
+import { writerRules } from '../../src/writer/options.ts';
+
+const pages = ['README.md', 'CHANGELOG.md', 'examples/README.md'].concat(
+  readdirSync('docs').flatMap((file) => (file.endsWith('.md') ? [`docs/${file}`] : [])),
+);
+const read = (page) => readFileSync(page, 'utf8');
+
+// Inside the checkout, so that imports resolve as they do in the examples.
+const folder = '.snippets';
+const snippets = pages.flatMap((page) =>
+  Array.from(read(page).matchAll(/^```ts\n([^]*?)^```/gm), ([, code], index) => ({
+    file: join(folder, `${page.replaceAll(/\W/g, '-')}-${index + 1}.ts`),
+    code,
+  })),
+);
+
+beforeAll(() => {
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, 'tsconfig.json'), JSON.stringify({ extends: '../tsconfig.json', include: ['*.ts'] }));
+  for (const { file, code } of snippets) writeFileSync(file, code);
+});
+afterAll(() => rmSync(folder, { recursive: true }));
+
+function npx(...args) {
+  const env = { ...process.env, OTEL_EXPORTER_PROMETHEUS_PORT: '0' };
+  const { status, stdout, stderr } = spawnSync('npx', args, { encoding: 'utf8', env, timeout: 120_000 });
+  return status === 0 ? 'ok' : stdout + stderr;
+}
+
+test('the snippets type-check', () => {
+  expect(npx('tsc', '-p', folder)).toBe('ok');
+});
+
+test.each(snippets)('$file runs', ({ file }) => {
+  expect(npx('tsx', '--tsconfig', join(folder, 'tsconfig.json'), file)).toBe('ok');
+});
+
+test.each(pages)('the links of %s lead somewhere', (page) => {
+  const targets = Array.from(read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g), ([, path]) =>
+    join(dirname(page), path),
+  );
+  expect(targets.filter((target) => !existsSync(target))).toEqual([]);
+});
+
+test.each([
+  ['docs/options.md', Object.keys({ ...writerRules, ...telemetryRules })],
+  ['docs/telemetry.md', [...Object.values(METRIC), ...Object.values(ATTRIBUTE)]],
+])('%s leaves out no name', (page, names) => {
+  expect(names.filter((name) => !read(page).includes(`\`${name}\``))).toEqual([]);
+});
