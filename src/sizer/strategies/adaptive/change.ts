@@ -1,16 +1,14 @@
+import { Noise } from './noise.ts';
+
 /** The change that the detector is tuned to, in standard deviations. Errors under half of it count against a change. */
-const CHANGE_DEVIATIONS = 4.18;
-/** Steady timings are treated as if they scattered this much, so that a change of a few per cent starts no search. */
-const LEAST_SCATTER_SEEN = 0.05;
-/** The log odds at which a change is certain: chance gets there about once in 100,000 batches. */
-const CERTAIN = 11.5;
-/** The log odds at which a change is worth checking. */
+const CHANGE_DEVIATIONS = 3.8;
+/** The log odds at which a change is worth checking, and at which it is certain: once in 400,000 by chance. */
 const SUSPECT = 3;
-/** The share of timings taken to be lone outliers, at the least. Stalls are common, and lucky batches are not. */
-const STALL_SHARE = 0.01;
-const FLUKE_SHARE = 0.002;
-/** How many timings the usual errors are averaged over. */
-const ERROR_MEMORY = 150;
+const CERTAIN = 13;
+/** How many errors the share of outliers and the persistence are averaged over. */
+const ERROR_MEMORY = 100;
+/** Noise that comes in long waves looks like a change, so it counts as up to this many more variances. */
+const WAVE_ALLOWANCE = 6;
 
 export type Change = 'slower' | 'faster';
 
@@ -19,44 +17,62 @@ class Evidence {
   logOdds = 0;
   readonly #leastOutlierShare: number;
   #outlierShare = 0;
+  #latest = 0;
 
   constructor(leastOutlierShare: number) {
     this.#leastOutlierShare = leastOutlierShare;
+  }
+
+  get mounting(): boolean {
+    return this.logOdds >= SUSPECT && this.#latest > 0;
   }
 
   add(deviations: number): void {
     const evidence = CHANGE_DEVIATIONS * (deviations - CHANGE_DEVIATIONS / 2);
     // However far out one timing lies, it is no rarer than an outlier.
     const most = evidence > 0 ? -Math.log(this.#leastOutlierShare + this.#outlierShare) : 0;
-    if (this.logOdds < SUSPECT) this.#outlierShare += (Number(evidence > SUSPECT) - this.#outlierShare) / ERROR_MEMORY;
+    const endsOutlier = this.logOdds > 0 && this.#latest > SUSPECT && evidence < 0;
+    this.#outlierShare += (Number(endsOutlier) - this.#outlierShare) / ERROR_MEMORY;
+    this.#latest = evidence;
     this.logOdds = Math.max(0, this.logOdds + Math.min(evidence, most));
   }
 }
 
-/** Tells a lasting change of speed from noise and stalls. */
+/** Tells a lasting change from noise and outliers, by the errors that it has seen on this sink. */
 export class ChangeDetector {
-  readonly #slower = new Evidence(STALL_SHARE);
-  readonly #faster = new Evidence(FLUKE_SHARE);
-  #variance = 0;
+  readonly #noise: Noise;
+  readonly #slower: Evidence;
+  readonly #faster: Evidence;
+  #lastSign = 0;
+  /** From 0 where errors are independent, to 1 where each has the sign of the last. */
+  #persistence = 0;
 
-  /** What recent timings hint at, before it is certain. */
-  get suspected(): Change | undefined {
-    return this.#beyond(SUSPECT);
+  constructor(leastScatter: number, slowOutlierShare: number, fastOutlierShare: number) {
+    this.#noise = new Noise(leastScatter);
+    this.#slower = new Evidence(slowOutlierShare);
+    this.#faster = new Evidence(fastOutlierShare);
   }
 
-  observe(error: number, expectedVariance: number): Change | undefined {
-    const variance = Math.max(LEAST_SCATTER_SEEN ** 2, expectedVariance, this.#variance);
-    this.#variance += (Math.min(error ** 2, 9 * variance) - this.#variance) / ERROR_MEMORY;
-    const deviations = error / Math.sqrt(variance);
+  /** What the latest errors hint at, before it is certain. */
+  get suspected(): Change | undefined {
+    if (this.#slower.mounting) return 'slower';
+    return this.#faster.mounting ? 'faster' : undefined;
+  }
+
+  /** Gives a change once it is certain. `doubt` is the variance of the prediction that the error is measured from. */
+  observe(error: number, doubt: number): Change | undefined {
+    const variance = this.#noise.variance * (1 + WAVE_ALLOWANCE * this.#persistence ** 2);
+    const deviations = error / Math.sqrt(variance + doubt);
+    if (!this.suspected) this.#noise.learn(error, doubt);
+    this.#persistence += (Math.sign(error) * this.#lastSign - this.#persistence) / ERROR_MEMORY;
+    this.#lastSign = Math.sign(error);
     this.#slower.add(deviations);
     this.#faster.add(-deviations);
-    const change = this.#beyond(CERTAIN);
-    if (change) this.#slower.logOdds = this.#faster.logOdds = 0;
-    return change;
+    if (this.#slower.logOdds >= CERTAIN) return 'slower';
+    return this.#faster.logOdds >= CERTAIN ? 'faster' : undefined;
   }
 
-  #beyond(logOdds: number): Change | undefined {
-    if (this.#slower.logOdds >= logOdds) return 'slower';
-    return this.#faster.logOdds >= logOdds ? 'faster' : undefined;
+  clear(): void {
+    this.#slower.logOdds = this.#faster.logOdds = 0;
   }
 }

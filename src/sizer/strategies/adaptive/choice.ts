@@ -1,84 +1,103 @@
-import type { Bounds } from '../../strategy.ts';
-import type { Knot } from './curve.ts';
+import type { Bounds, Mode } from '../../strategy.ts';
+import type { Curve, Knot } from './curve.ts';
 import type { Model } from './model.ts';
 
 /** Larger batches wait longer and hold more, so a size e times larger must earn this much more throughput. */
-const SIZE_PRICE = 0.0165;
+const SIZE_PRICE = 0.014;
+/** A rival takes over once it leads by this many standard deviations, so that the best size does not flicker. */
+const LEAD = 0.15;
+const SETTLED_LEAD = 0.4;
+/** What a trial teaches is expected to pay off for this many batches, plus this many for each one so far. */
+const FIRST_HORIZON = 30;
+const HORIZON_GROWTH = 1.7;
+const LONGEST_HORIZON = 3000;
+/** A trial is at most this many times the best size, so that no batch is far longer than its neighbours. */
+const LARGEST_TRIAL = 3.5;
 /** No trial is free: it costs at least this share of its time. */
-const LEAST_LOSS = 0.00287;
-/** The chance that a cliff lies within an e-fold step beyond the largest size measured, times what it costs. */
-const CLIFF_RISK = 0.0853;
-/** A loss of this much from one knot to the next is too steep for any smooth curve. */
-const CLIFF_DROP = 0.2;
-const CLIFF_PATIENCE = 1.18;
-const RETEST_BUDGET = 0.004;
+const LEAST_LOSS = 0.003;
+/** Trials are spaced out, so each also puts off the others. That matters more, the longer the horizon. */
+const TURN_COST = 0.00002;
+/** The chance of a cliff in each e-fold beyond the largest size timed, times what it costs. */
+const CLIFF_RISK = 0.1;
+/** A loss of this much from one knot to the next is too steep for a smooth curve. */
+const CLIFF_DROP = 0.12;
+/** A cliff is approached until it is within this factor, and while each step is expected to pay this many times over. */
 const CLIFF_GAP = 1.04;
+const CLIFF_PAYBACK = 1.2;
+/** The share of time spent on seeing whether a cliff is still there. */
+const RETEST_BUDGET = 0.005;
 
 /** Log throughput, less the price of size. */
 export const merit = ({ logSize, logMs }: Knot): number => (1 - SIZE_PRICE) * logSize - logMs;
 
-export function chooseBest(knots: readonly Knot[]): Knot {
-  return knots.reduce((best, knot) => (merit(knot) > merit(best) ? knot : best));
+export function chooseBest(curve: Curve, knots: readonly Knot[], incumbent: Knot, mode: Mode): Knot {
+  const leader = knots.reduce((best, knot) => (merit(knot) > merit(best) ? knot : best));
+  if (leader === incumbent || !knots.includes(incumbent)) return leader;
+  return merit(leader) - merit(incumbent) >
+    (mode === 'searching' ? LEAD : SETTLED_LEAD) * curve.spread(leader, incumbent)
+    ? leader
+    : incumbent;
+}
+
+/** A size that is worth a batch for what it would teach, if there is one. */
+export function chooseTrial(model: Model, knots: readonly Knot[], best: Knot, bounds: Bounds): Knot | undefined {
+  const batchesSoFar = model.elapsedMs / Math.exp(best.logMs);
+  const horizon = Math.min(LONGEST_HORIZON, FIRST_HORIZON + HORIZON_GROWTH * batchesSoFar);
+  return approachCliff(model, best, bounds, horizon) ?? mostInformative(model, knots, best, horizon);
 }
 
 /** What a batch of this size is expected to lose, counted in batches of the best size. */
 function costOf(knot: Knot, best: Knot, model: Model): number {
-  const unexplored = Math.max(0, knot.logSize - Math.log(Math.max(model.largestMeasured, best.size)));
-  const loss = 1 - Math.exp(merit(knot) - merit(best)) + LEAST_LOSS + CLIFF_RISK * unexplored;
+  const unexplored = Math.max(0, knot.logSize - Math.log(Math.max(model.largestTimed, best.size)));
+  const loss = Math.max(0, 1 - Math.exp(merit(knot) - merit(best))) + LEAST_LOSS + CLIFF_RISK * unexplored;
   return loss * Math.exp(knot.logMs - best.logMs);
 }
 
-/**
- * The size whose timing would teach most for what it costs, if any repays its cost within `horizon` batches.
- * A timing is worth as much as it narrows the gap in knowledge between the best size and its strongest rivals.
- */
-export function chooseTrial(model: Model, knots: readonly Knot[], best: Knot, horizon: number): Knot | undefined {
+/** The size that teaches most for its cost about whether a rival beats the best, if that repays within `horizon`. */
+function mostInformative(model: Model, knots: readonly Knot[], best: Knot, horizon: number): Knot | undefined {
   const { curve, noise } = model;
-  const withBest = knots.map((knot) => curve.covariance(knot, best));
-  const variances = knots.map((knot) => curve.covariance(knot, knot));
-  const bestVariance = curve.covariance(best, best);
-
-  const rivals = knots.map((knot, i) => {
-    const spread = Math.sqrt(Math.max(1e-12, variances[i]! + bestVariance - 2 * withBest[i]!));
-    const density = Math.exp(-(((merit(best) - merit(knot)) / spread) ** 2) / 2) / Math.sqrt(2 * Math.PI);
-    return { knot, threat: density * spread, gainPerVariance: density / (2 * spread) };
-  });
-  const strongest = [
-    rivals.filter(({ knot }) => knot.size < best.size),
-    rivals.filter(({ knot }) => knot.size > best.size),
+  const others = knots
+    .filter((knot) => knot !== best && knot.size <= best.size * LARGEST_TRIAL)
+    .map((knot) => {
+      const withBest = curve.covariance(knot, best);
+      const spread = Math.sqrt(Math.max(1e-12, curve.variance(knot) + curve.variance(best) - 2 * withBest));
+      const density = Math.exp(-(((merit(best) - merit(knot)) / spread) ** 2) / 2) / Math.sqrt(2 * Math.PI);
+      // The throughput that is expected to be lost to this size falls at `worth` for each unit of variance removed.
+      return { knot, withBest, threat: density * spread, worth: density / (2 * spread) };
+    });
+  const rivals = [
+    others.filter(({ knot }) => knot.size < best.size),
+    others.filter(({ knot }) => knot.size > best.size),
   ]
     .filter((side) => side.length)
-    .map((side) => side.reduce((a, b) => (b.threat > a.threat ? b : a)));
+    .map((side) => side.reduce((strongest, other) => (other.threat > strongest.threat ? other : strongest)));
 
   let trial: Knot | undefined;
-  let bestReturn = 1;
-  for (const [i, knot] of knots.entries()) {
-    if (knot === best) continue;
+  let bestPayback = 1;
+  for (const { knot, withBest } of others) {
     let gain = 0;
-    for (const rival of strongest) {
-      const narrowing = (curve.covariance(knot, rival.knot) - withBest[i]!) ** 2 / (variances[i]! + noise.variance);
-      gain += rival.gainPerVariance * narrowing;
+    for (const rival of rivals) {
+      const removed = (curve.covariance(knot, rival.knot) - withBest) ** 2 / (curve.variance(knot) + noise.variance);
+      gain += rival.worth * removed;
     }
-    const payback = (gain * horizon) / costOf(knot, best, model);
-    if (payback > bestReturn) [trial, bestReturn] = [knot, payback];
+    const payback = (gain * horizon) / (costOf(knot, best, model) + TURN_COST * horizon);
+    if (payback > bestPayback) [trial, bestPayback] = [knot, payback];
   }
   return trial;
 }
 
-/** The size halfway to a cliff just above the best size, if getting closer to it repays the risk of falling off. */
-export function approachCliff(model: Model, best: Knot, bounds: Bounds, horizon: number): Knot | undefined {
+/** With a cliff just above the best size: the size halfway to it, or now and then the cliff itself. */
+function approachCliff(model: Model, best: Knot, bounds: Bounds, horizon: number): Knot | undefined {
   const { curve } = model;
+  const cliff = curve.knots[best.index + 1];
+  if (!cliff || cliff.size > bounds.max || merit(best) - merit(cliff) < CLIFF_DROP) return undefined;
+  const fall = costOf(cliff, best, model);
+  if ((model.elapsedMs - cliff.timedAtMs) * RETEST_BUDGET > fall * Math.exp(best.logMs)) return cliff;
+
   const below = curve.nearest(best.size / 2);
-  const above = curve.knots[best.index + 1];
-  if (below === best || !above || above.size > bounds.max || merit(best) - merit(above) < CLIFF_DROP) return undefined;
   const slope = (merit(best) - merit(below)) / (best.logSize - below.logSize);
-  const gain = (slope * (above.logSize - best.logSize)) / 2;
-  const size = bounds.fit(Math.sqrt(best.size * above.size));
-  if (
-    model.elapsedMs - above.seenAtMs > (costOf(above, best, model) * Math.exp(best.logMs)) / RETEST_BUDGET &&
-    above.readings
-  )
-    return above;
-  const repays = above.size > best.size * CLIFF_GAP && gain * horizon > CLIFF_PATIENCE * costOf(above, best, model);
-  return repays && size > best.size && size < above.size ? curve.knotAt(size) : undefined;
+  const gain = (slope * (cliff.logSize - best.logSize)) / 2;
+  const size = bounds.fit(Math.sqrt(best.size * cliff.size));
+  const hasRoom = cliff.size > best.size * CLIFF_GAP && size > best.size && size < cliff.size;
+  return hasRoom && gain * horizon > CLIFF_PAYBACK * fall ? curve.knotAt(size) : undefined;
 }

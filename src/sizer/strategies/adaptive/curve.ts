@@ -1,36 +1,33 @@
-import { COLDNESS, SHAPE_COUNT, shapesAt } from './shapes.ts';
+import type { Odds } from './odds.ts';
+import { SHAPES, shapesAt } from './shapes.ts';
 
 /** How far a real curve strays from its shape: the standard deviation that builds up as the size grows e-fold. */
-const ROUGHNESS = 0.0979;
-/** The overall speed of the sink is unknown until the first timing. */
+const ROUGHNESS = 0.1;
+/** The variance of the sink's overall speed before the first timing: in effect, unbounded. */
 const UNKNOWN_LEVEL = 1e4;
-/** Shapes this much less likely than the likeliest are left out of averages, which saves most of the work. */
-const NEGLIGIBLE_LOG_ODDS = 7;
+/** A timing this many standard deviations slower than a shape foresaw may be a stall, so the rest counts lightly. */
+const STALL_DEVIATIONS = 3;
+const STALL_PENALTY = 0.7;
+/** Keeps the weights above zero when a timing is absurdly far from every shape. */
+const LARGEST_PENALTY = 200;
 /** Bounds the time and memory that a batch can cost. */
 const MOST_KNOTS = 26;
-const PRIOR_MID = 0.408;
-const PRIOR_WIDTH = 0.346;
-const STALL_DEVIATIONS = 3.04;
-const STALL_SLOPE = 0.7;
-const KIN = 0.0854;
-const SAME = 0.484;
 
 /** A size at which the curve is tracked. Durations are logs of milliseconds. */
 export interface Knot {
   readonly size: number;
   readonly logSize: number;
-  /** What each shape says by itself, and what it says once corrected by the timings. */
-  readonly shapes: readonly number[];
+  /** The duration that each shape expects, once corrected by the timings. */
   readonly estimates: number[];
-  /** The covariance of the corrections with those at each knot, by index. It is the same for every shape. */
+  /** The covariance of the corrections here with those at each knot. It is the same for every shape. */
   readonly covariances: number[];
   index: number;
-  /** The mean of the estimates, weighted by how likely each shape is. */
+  /** The mean and the variance of the estimates, by the odds of each shape. */
   logMs: number;
-  /** How many readings were taken here, and whether the last of them was as expected. */
-  readings: number;
-  confirmed: boolean;
-  seenAtMs: number;
+  shapeVariance: number;
+  /** How many timings were taken here, and when the last one was, in time spent on batches. */
+  timings: number;
+  timedAtMs: number;
 }
 
 /**
@@ -38,35 +35,16 @@ export interface Knot {
  * their means, so they share one covariance matrix and one gain.
  */
 export class Curve {
-  /** In order of size. */
+  /** In order of size. The first is at a size of 1. */
   readonly knots: Knot[] = [];
-  readonly #logOdds: number[] = Array<number>(SHAPE_COUNT).fill(0);
-  readonly #weights: number[] = Array<number>(SHAPE_COUNT).fill(1 / SHAPE_COUNT);
-  #likely: number[] = this.#weights.map((_, shape) => shape);
+  readonly odds: Odds;
 
-  constructor(size: number, before?: Curve) {
-    const shapes = shapesAt(Math.log(size));
-    this.#insert(
-      0,
-      size,
-      shapes,
-      shapes.map(() => 0),
-      [UNKNOWN_LEVEL],
-    );
-    for (let shape = 0; shape < SHAPE_COUNT; shape++) {
-      if (!before) {
-        this.#logOdds[shape] = -(((shape / SHAPE_COUNT - PRIOR_MID) / PRIOR_WIDTH) ** 2) / 2;
-        continue;
-      }
-      const near =
-        before.#average((old) => 1 / (1 + ((shape - old) / (KIN * SHAPE_COUNT)) ** 2)) / (KIN * SHAPE_COUNT * 3);
-      this.#logOdds[shape] = Math.log(
-        (1 - SAME) * near + SAME * (before.#likely.includes(shape) ? before.#weights[shape]! : 0),
-      );
-    }
+  constructor(odds: Odds) {
+    this.odds = odds;
+    this.#insert(0, 1, shapesAt(0), [UNKNOWN_LEVEL]);
   }
 
-  /** The knot at this size, which is added if there is none. */
+  /** The knot at this size. A new one takes its corrections from its neighbours. */
   knotAt(size: number): Knot {
     const [below, above] = this.#around(size);
     if (above.size === size) return above;
@@ -74,19 +52,18 @@ export class Curve {
     const span = above.logSize - below.logSize;
     const along = span && (logSize - below.logSize) / span;
     const blend = (low: number, high: number): number => low + along * (high - low);
-    const correction = (knot: Knot, shape: number): number => knot.estimates[shape]! - knot.shapes[shape]!;
+    const [own, lowShape, highShape] = [shapesAt(logSize), shapesAt(below.logSize), shapesAt(above.logSize)];
+    const low = (shape: number): number => below.estimates[shape]! - lowShape(shape);
+    const high = (shape: number): number => above.estimates[shape]! - highShape(shape);
 
-    const shapes = shapesAt(logSize);
-    const estimates = shapes.map((own, shape) => own + blend(correction(below, shape), correction(above, shape)));
-    const covariances = below.covariances.map((low, index) => blend(low, above.covariances[index]!));
-    // Where the corrections at the two ends differ, a cliff may lie on either side of the new knot.
-    const jump = this.#average((shape) => correction(above, shape) - correction(below, shape));
-    const ownVariance = span
-      ? along * (1 - along) * (ROUGHNESS ** 2 * span + jump ** 2)
-      : ROUGHNESS ** 2 * Math.abs(logSize - below.logSize);
-    const index = size > above.size ? above.index + 1 : above.index;
-    covariances.splice(index, 0, blend(covariances[below.index]!, covariances[above.index]!) + ownVariance);
-    return this.#insert(index, size, shapes, estimates, covariances);
+    // Where the two neighbours' corrections differ, a cliff may lie on either side of the new knot.
+    const jump = span && this.odds.mean((shape) => high(shape) - low(shape));
+    const ownVariance = (1 - along) * (ROUGHNESS ** 2 * (logSize - below.logSize) + along * jump ** 2);
+    const covariances = below.covariances.map((value, index) => blend(value, above.covariances[index]!));
+    const variance = blend(covariances[below.index]!, covariances[above.index]!) + ownVariance;
+    const estimate = (shape: number): number => own(shape) + blend(low(shape), high(shape));
+    covariances.splice(below.index + 1, 0, variance);
+    return this.#insert(below.index + 1, size, estimate, covariances);
   }
 
   nearest(size: number): Knot {
@@ -96,46 +73,63 @@ export class Curve {
 
   logMsAt(size: number): number {
     const [below, above] = this.#around(size);
-    if (above.size === size || above === below) return above.logMs;
+    if (above === below) return above.logMs;
     const along = (Math.log(size) - below.logSize) / (above.logSize - below.logSize);
     return below.logMs + along * (above.logMs - below.logMs);
   }
 
   /** Counts doubt about the shape as well as doubt about the corrections. */
   covariance(a: Knot, b: Knot): number {
+    const { shapes, weights } = this.odds;
     let sum = a.covariances[b.index]!;
-    for (const shape of this.#likely) {
-      sum += this.#weights[shape]! * (a.estimates[shape]! - a.logMs) * (b.estimates[shape]! - b.logMs);
-    }
+    for (const shape of shapes)
+      sum += weights[shape]! * (a.estimates[shape]! - a.logMs) * (b.estimates[shape]! - b.logMs);
     return sum;
   }
 
-  varianceBetween(a: Knot, b: Knot): number {
-    return Math.max(0, this.covariance(a, a) + this.covariance(b, b) - 2 * this.covariance(a, b));
+  variance(knot: Knot): number {
+    return knot.covariances[knot.index]! + knot.shapeVariance;
   }
 
-  /** Admits that the curve may have moved, by this covariance between any two knots. */
-  loosen(covariance: (a: Knot, b: Knot) => number): void {
-    for (const a of this.knots) for (const b of this.knots) a.covariances[b.index]! += covariance(a, b);
+  /** The standard deviation of the difference between two knots. */
+  spread(a: Knot, b: Knot): number {
+    return Math.sqrt(Math.max(0, this.variance(a) + this.variance(b) - 2 * this.covariance(a, b)));
   }
 
-  /** Corrects every shape by a reading, and favours the shapes that foresaw it. */
+  /** The part of the spread that comes from doubt about the shape. */
+  shapeSpread(a: Knot, b: Knot): number {
+    const between = this.covariance(a, b) - a.covariances[b.index]!;
+    return Math.sqrt(Math.max(0, a.shapeVariance + b.shapeVariance - 2 * between));
+  }
+
+  /** Admits that the curve may have moved by one unknown amount, of this variance, times `share` at each knot. */
+  loosen(variance: number, share: (knot: Knot) => number = () => 1): void {
+    const shares = this.knots.map(share);
+    for (const { covariances, index } of this.knots) {
+      const scaled = variance * shares[index]!;
+      for (let other = 0; other < shares.length; other++) covariances[other]! += scaled * shares[other]!;
+    }
+  }
+
+  /** Corrects every shape by a timing, and favours those that foresaw it. `cold` runs from 1 down to 0 in a warm-up. */
   update(at: Knot, logMs: number, noiseVariance: number, cold: number): void {
+    const { shapes, weights } = this.odds;
     const shared = [...at.covariances];
     const variance = shared[at.index]! + noiseVariance;
-    const spread = Math.sqrt(variance);
-    const errors = at.estimates.map((estimate, shape) => {
-      const deviations = (logMs - estimate - cold * COLDNESS[shape]!) / spread;
-      const plausible = Math.min(STALL_DEVIATIONS, deviations);
-      this.#logOdds[shape]! -= plausible ** 2 / 2 + STALL_SLOPE * (deviations - plausible) * spread;
-      return plausible * spread;
+    const errors = shapes.map((shape) => {
+      const error = logMs - at.estimates[shape]! - cold * SHAPES[shape]!.coldness;
+      const plausible = Math.min(error, STALL_DEVIATIONS * Math.sqrt(variance));
+      const penalty = plausible ** 2 / (2 * variance) + STALL_PENALTY * (error - plausible);
+      weights[shape]! *= Math.exp(-Math.min(penalty, LARGEST_PENALTY));
+      return plausible;
     });
     for (const { estimates, covariances, index } of this.knots) {
       const gain = shared[index]! / variance;
-      for (let shape = 0; shape < SHAPE_COUNT; shape++) estimates[shape]! += gain * errors[shape]!;
+      for (let i = 0; i < shapes.length; i++) estimates[shapes[i]!]! += gain * errors[i]!;
       for (let other = 0; other < shared.length; other++) covariances[other]! -= gain * shared[other]!;
     }
-    this.#reweigh();
+    this.odds.normalise();
+    for (const knot of this.knots) this.#summarise(knot);
   }
 
   /** Drops the knots that are most crowded for their distance from `focus`. The two ends stay. */
@@ -153,21 +147,21 @@ export class Curve {
     }
   }
 
-  #insert(index: number, size: number, shapes: number[], estimates: number[], covariances: number[]): Knot {
-    const logMs = this.#average((shape) => estimates[shape]!);
-    const logSize = Math.log(size);
+  #insert(index: number, size: number, estimate: (shape: number) => number, covariances: number[]): Knot {
+    const estimates = this.odds.weights.slice();
+    for (const shape of this.odds.shapes) estimates[shape] = estimate(shape);
     const knot = {
       size,
-      logSize,
-      shapes,
+      logSize: Math.log(size),
       estimates,
       covariances,
       index,
-      logMs,
-      readings: 0,
-      confirmed: false,
-      seenAtMs: 0,
+      logMs: 0,
+      shapeVariance: 0,
+      timings: 0,
+      timedAtMs: 0,
     };
+    this.#summarise(knot);
     for (const other of this.knots) {
       if (other.index >= index) other.index++;
       other.covariances.splice(index, 0, covariances[other.index]!);
@@ -176,30 +170,22 @@ export class Curve {
     return knot;
   }
 
-  /** The knots on either side of a size, or twice the end knot that it lies beyond. */
+  /** The knots on either side of a size. Both are the same if the size is a knot's, or lies beyond the last. */
   #around(size: number): [below: Knot, above: Knot] {
-    const { knots } = this;
-    const above = knots.find((knot) => knot.size >= size);
-    return above ? [knots[Math.max(0, above.index - 1)]!, above] : [knots.at(-1)!, knots.at(-1)!];
+    const below = this.knots.findLast((knot) => knot.size <= Math.max(1, size))!;
+    return [below, below.size >= size ? below : (this.knots[below.index + 1] ?? below)];
   }
 
-  #reweigh(): void {
-    const top = Math.max(...this.#logOdds);
-    let total = 0;
-    this.#likely = [];
-    for (let shape = 0; shape < SHAPE_COUNT; shape++) {
-      const logOdds = (this.#logOdds[shape]! -= top);
-      if (logOdds < -NEGLIGIBLE_LOG_ODDS) continue;
-      this.#likely.push(shape);
-      total += this.#weights[shape] = Math.exp(logOdds);
-    }
-    for (const shape of this.#likely) this.#weights[shape]! /= total;
-    for (const knot of this.knots) knot.logMs = this.#average((shape) => knot.estimates[shape]!);
-  }
-
-  #average(valueOf: (shape: number) => number): number {
+  #summarise(knot: Knot): void {
+    const { shapes, weights } = this.odds;
     let sum = 0;
-    for (const shape of this.#likely) sum += this.#weights[shape]! * valueOf(shape);
-    return sum;
+    let squares = 0;
+    for (const shape of shapes) {
+      const estimate = knot.estimates[shape]!;
+      sum += weights[shape]! * estimate;
+      squares += weights[shape]! * estimate * estimate;
+    }
+    knot.logMs = sum;
+    knot.shapeVariance = Math.max(0, squares - sum * sum);
   }
 }

@@ -1,3 +1,16 @@
+/**
+ * Learn the curve of duration against size, use the size that it favours, and try another only when what that would
+ * teach is worth what it would cost. docs/strategies.md explains the method. A timing passes through these files:
+ *
+ *   rounds, hold          turn timings into evidence, free of the effects of concurrency and of stalls
+ *   watch, change         tell whether the sink has changed, and `aftermath` guesses how
+ *   model, surprises      judge the evidence, and let old evidence go stale
+ *   curve, shapes, odds   hold what is known: plausible curves, each corrected by the timings and weighted by its record
+ *   candidates, choice    pick the best size, and the next trial
+ *   progress              reports it, steadily enough for events to mean something
+ *
+ * Sizes and durations are logs throughout, so an error of 0.1 is about 10%.
+ */
 import { checkOptions, positive, type Rules } from '../../../rules.ts';
 import type { Strategy } from '../../strategy.ts';
 import { AdaptiveTuner } from './tuner.ts';

@@ -1,124 +1,138 @@
 import { Curve, type Knot } from './curve.ts';
-import type { Noise } from './noise.ts';
+import type { Reading } from './hold.ts';
+import { Noise } from './noise.ts';
+import type { Odds } from './odds.ts';
+import type { Round } from './rounds.ts';
+import { SHAPES } from './shapes.ts';
+import { Surprises } from './surprises.ts';
 
-/** How far the speed of the whole sink wanders in one batch, as a share of the noise variance. */
-const DRIFT_SHARE = 0.032;
-/** Cold code and connections speed up fast: the variance of that after the first batch, and how it fades. */
-const WARM_UP = 0.0234;
-const COLD_FADE = 0.63;
-const COLD_DOUBT = 0.1;
-const STALL_PATIENCE = 0.612;
-const LEAST_FORGONE = 0.02;
-const LEVEL_BLAME = 0.405;
-const OUTLIER_DAMP = 4;
-const EXCURSION_FADE = 0.01;
-const WARM_UP_FADE = 0.5;
-/** An error of this many standard deviations is a stall or a cliff, not noise. */
-const SURPRISE = 2.81;
-/** The share of a surprise that a single timing leaves in doubt. */
-const LONE_DOUBT = 0.4;
-/** How far the slope of the curve wanders in one batch, and how far it moves for each move of the level. */
-const TILT_DRIFT = 0.00142;
-const TILT_PER_LEVEL = 0.226;
+/** Even exact timings are taken to scatter this much, since the curve between knots is not exact. */
+const LEAST_SCATTER = 0.015;
+/** How far the speed of the whole sink wanders in one round, as a share of the noise variance. */
+const DRIFT_SHARE = 0.02;
+/** How far the slope of the curve wanders in one round, and how far it may have moved when the speed has. */
+const TILT_DRIFT = 0.0025;
+const TILT_PER_MOVE = 0.3;
+/** Noise alone moves the speed by up to this many of its standard deviations. */
+const NOISE_MOVE = 0.9;
+/** A sink that has changed once may well change again: the variance of its slope, each time its age grows e-fold. */
+const VOLATILITY = 0.025;
+/** The slope wanders within this many e-folds of the best size. */
+const TILT_REACH = 2;
+/** The share of a cold start that is left after each round, and how irregularly it fades. */
+const COLD_FADE = 0.57;
+const COLD_DOUBT = 0.25;
+const COLD_DOUBT_FADE = 0.87;
+const COLD_ROUNDS = 7;
+/** The usual speed is that of about this many rounds, and of this many once the best size has moved by this share. */
+const USUAL_ROUNDS = 100;
+const USUAL_ROUNDS_KEPT = 6;
+const SAME_SIZE = 0.15;
+/** A knot needs this many timings before a move in its duration is put down to the sink's speed. */
+const WELL_TIMED = 4;
+/** Concurrency that differs by more than e to this power may change every duration in proportion. */
+const SAME_CONCURRENCY = 0.4;
+/** A timing further than this factor from every knot gets a knot of its own. */
+const NEAR = 1.25;
 
-export interface Reading {
-  readonly size: number;
-  readonly logMs: number;
-  /** How many timings it sums up. */
-  readonly count: number;
+/** A timing against what was expected. All are in logs. */
+export interface Comparison {
+  /** How much slower the timing was. */
+  readonly error: number;
+  /** The variance of the expectation. */
+  readonly doubt: number;
+  /** The standard deviation of the error, from doubt and noise together. */
+  readonly deviation: number;
 }
 
-/** Decides what a reading is evidence of: noise, a stall, a cliff, or a sink that has drifted. */
+/** What is known of one sink since it last changed: the curve, and how it goes stale. */
 export class Model {
   readonly curve: Curve;
   readonly noise: Noise;
-  largestMeasured = 0;
+  readonly surprises: Surprises;
+  smallestTimed = Infinity;
+  largestTimed = 0;
+  /** Time spent on batches. Half of it outlives a change, as a sign of how long the job may go on. */
+  elapsedMs: number;
+  /** How much slower than usual the sink has lately been, as a log. */
   excursion = 0;
-  #coldness = 0;
-  #warmUp: number;
+  readonly #hasChanged: boolean;
+  #rounds = 0;
+  #usual = { logSize: 0, rounds: 0 };
+  #concurrency = 1;
 
-  constructor(size: number, noise: Noise, before?: Model) {
-    this.curve = new Curve(size, before?.curve);
-    this.noise = noise;
-    this.#coldness = before ? 0 : 1;
-    this.#warmUp = before ? 0 : WARM_UP;
+  constructor(odds: Odds, beforeChange?: Model) {
+    this.curve = new Curve(odds);
+    this.noise = beforeChange?.noise ?? new Noise(LEAST_SCATTER);
+    this.surprises = new Surprises(this.curve);
+    this.elapsedMs = (beforeChange?.elapsedMs ?? 0) / 2;
+    this.#hasChanged = beforeChange !== undefined;
   }
 
-  suspect: { knot: Knot; error: number; debt: number } | undefined;
-  elapsedMs = 0;
+  /** `count` is how many rounds the timing is the mean of. */
+  compare({ size, logMs, concurrency }: Round, count: number): Comparison {
+    const { curve } = this;
+    const doubt = curve.variance(curve.nearest(size)) + this.#crowding(concurrency) + this.#cold(COLD_FADE) ** 2;
+    return { error: logMs - curve.logMsAt(size), doubt, deviation: Math.sqrt(doubt + this.noise.variance / count) };
+  }
 
-  learn({ size, logMs, count }: Reading, best: Knot): void {
-    const { curve, noise } = this;
-    const knot = curve.nearest(size);
-    const cold = this.#coldness;
-    this.#coldness *= COLD_FADE;
-    const error = logMs - curve.logMsAt(size);
-    const doubt = curve.covariance(knot, knot);
-    let noiseVariance = noise.variance / count;
-    const surprising = error ** 2 > SURPRISE ** 2 * (doubt + noiseVariance + (error < 0 ? cold ** 2 * COLD_DOUBT : 0));
-    const settledHere = knot === best && knot.readings > 1;
-    knot.seenAtMs = this.elapsedMs += count * Math.exp(Math.min(logMs, knot.logMs + 2));
+  learn(reading: Reading, best: Knot): void {
+    const { curve } = this;
+    const { size, count, concurrency } = reading;
+    const nearest = curve.nearest(size);
+    const knot = Math.max(size / nearest.size, nearest.size / size) > NEAR ? curve.knotAt(size) : nearest;
+    const comparison = this.compare(reading, count);
+    if (concurrency !== this.#concurrency) curve.loosen(this.#crowding(concurrency));
+    this.#concurrency = concurrency;
 
-    if (count === 1 && cold < 0.3) noise.learn(error, doubt);
-    if (surprising && count > 1) {
-      curve.loosen(() => error ** 2);
-    } else if (surprising && settledHere) {
-      noiseVariance = (error / SURPRISE) ** 2 * OUTLIER_DAMP;
-    } else if (
-      surprising &&
-      error > 0 &&
-      !(
-        this.suspect &&
-        (this.suspect.knot === knot ||
-          (knot.size > this.largestMeasured && this.suspect.knot.size > this.largestMeasured))
-      )
-    ) {
-      this.suspect = { knot, error, debt: STALL_PATIENCE * (Math.exp(error) - 1) * Math.exp(knot.logMs) };
-      return;
-    } else if (surprising) {
-      this.#allowStep(knot, best, error ** 2);
-      if (error < 0 || knot.readings) curve.loosen(() => LEVEL_BLAME * error ** 2);
-      if (error < 0) noiseVariance = Math.max(noiseVariance, (LONE_DOUBT * error) ** 2);
-      else this.suspect = undefined;
-    } else if (
-      this.suspect &&
-      (this.suspect.knot === knot ||
-        (this.suspect.knot.size > this.largestMeasured && knot.size > this.suspect.knot.size))
-    ) {
-      this.suspect = undefined;
-    }
-    if (this.suspect && this.suspect.debt > 0) {
-      const beyond =
-        Math.max(...curve.knots.slice(best.index).map((k) => k.logSize - k.logMs)) - (best.logSize - best.logMs);
-      this.suspect.debt -= count * Math.exp(best.logMs) * (1 - Math.exp(-beyond) + LEAST_FORGONE);
-    }
     const before = best.logMs;
-    curve.update(knot, knot.logMs + error, noiseVariance, cold);
-    knot.readings += count;
-    this.largestMeasured = Math.max(this.largestMeasured, size);
-    this.excursion =
-      this.excursion * (1 - EXCURSION_FADE) ** count +
-      (best.readings > 3 && knot === best && cold < 0.1 ? best.logMs - before : 0);
-    this.#age(count, best, count > 1 ? best.logMs - before : 0);
+    const unexplained = this.surprises.explain(knot, best, comparison, count, size > this.largestTimed);
+    if (unexplained < Infinity) {
+      const variance = Math.max(unexplained, this.noise.variance / count);
+      curve.update(knot, knot.logMs + comparison.error, variance, this.#cold(COLD_FADE));
+      knot.timings += count;
+      this.smallestTimed = Math.min(this.smallestTimed, size);
+      this.largestTimed = Math.max(this.largestTimed, size);
+    }
+    knot.timedAtMs = this.elapsedMs += count * Math.exp(knot.logMs);
+    const move = best.timings >= WELL_TIMED ? best.logMs - before : 0;
+    this.#age(count, best, move);
+    this.#noteMove(count, best, move);
+    this.surprises.wait(count, best);
   }
 
-  /** Lets the curve take a step somewhere between `knot` and the nearest measured size on the side of the best. */
-  #allowStep(knot: Knot, best: Knot, variance: number): void {
-    const { knots } = this.curve;
-    const upward = knot.size >= best.size;
-    const from = upward ? knot.index - 1 : knots.findLastIndex((other) => other.readings && other.size < knot.size);
-    const to = upward
-      ? (knots.find((other) => other.readings && other.size > knot.size)?.index ?? Infinity)
-      : knot.index + 1;
-    const moves = ({ index }: Knot): boolean => index > from && index < to;
-    this.curve.loosen((a, b) => (moves(a) && moves(b) ? variance : 0));
+  /** Lets what is known grow stale, by the rounds that have passed and by how far the best size's duration moved. */
+  #age(rounds: number, best: Knot, move: number): void {
+    const { curve } = this;
+    const cold = this.#cold(COLD_DOUBT_FADE);
+    const warming = cold && cold * COLD_DOUBT * curve.odds.mean((shape) => SHAPES[shape]!.coldness);
+    curve.loosen(rounds * DRIFT_SHARE * this.noise.variance + warming ** 2);
+
+    const realMove = Math.max(0, Math.abs(move) - NOISE_MOVE * Math.sqrt(this.noise.variance));
+    const volatility = this.#hasChanged ? VOLATILITY * Math.min(0.05, Math.exp(best.logMs) / this.elapsedMs) : 0;
+    curve.loosen(rounds * (TILT_DRIFT ** 2 + volatility) + (TILT_PER_MOVE * realMove) ** 2, ({ logSize }) =>
+      Math.max(-TILT_REACH, Math.min(TILT_REACH, logSize - best.logSize)),
+    );
+    this.#rounds += rounds;
   }
 
-  #age(batches: number, best: Knot, levelMove: number): void {
-    const level = batches * DRIFT_SHARE * this.noise.variance + this.#warmUp;
-    const tilt = batches * TILT_DRIFT ** 2 + (TILT_PER_LEVEL * levelMove) ** 2;
-    const lean = this.curve.knots.map(({ logSize }) => Math.max(-2, Math.min(2, logSize - best.logSize)));
-    this.curve.loosen((a, b) => level + tilt * lean[a.index]! * lean[b.index]!);
-    this.#warmUp *= WARM_UP_FADE;
+  #noteMove(rounds: number, { logSize }: Knot, move: number): void {
+    // A size often becomes the best by luck, so its first moves are no news of the sink.
+    if (Math.abs(logSize - this.#usual.logSize) > SAME_SIZE) {
+      this.#usual = { logSize, rounds: Math.min(this.#usual.rounds, USUAL_ROUNDS_KEPT) };
+    }
+    this.#usual.rounds = Math.min(this.#usual.rounds + rounds, USUAL_ROUNDS);
+    this.excursion = (this.excursion + move) * (1 - 1 / this.#usual.rounds) ** rounds;
+  }
+
+  /** How much of a cold start is left, from 1 down to 0. */
+  #cold(fade: number): number {
+    return this.#hasChanged || this.#rounds >= COLD_ROUNDS ? 0 : fade ** this.#rounds;
+  }
+
+  /** The variance that a change of concurrency adds to every duration. */
+  #crowding(concurrency: number): number {
+    if (concurrency === this.#concurrency) return 0;
+    return Math.max(0, Math.abs(Math.log(concurrency / this.#concurrency)) - SAME_CONCURRENCY) ** 2;
   }
 }

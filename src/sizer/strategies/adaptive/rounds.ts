@@ -5,41 +5,51 @@ const UNDER_ONE_TICK_MS = 0.5;
 /** Timings outside this range are faults of the clock. */
 const SHORTEST_MS = 1e-5;
 const LONGEST_MS = 1e9;
+/** A caller that is still on the previous size after this many more batches than it has in flight is not just late. */
+const MOST_LATE = 32;
 
+/** One piece of evidence: the mean of as many batches as were in flight. */
 export interface Round {
   readonly size: number;
   readonly logMs: number;
-  /** True for a late timing of a size that is no longer asked for. */
-  readonly stale: boolean;
+  readonly concurrency: number;
+  readonly partFull: boolean;
 }
 
 /**
- * Turns timings into evidence. A batch in flight with others takes on some of their time, so a lone large batch looks
- * fast. Such timings count only once the earlier size has drained, and then as the mean of one round of batches.
+ * Turns timings into evidence. A batch takes on some of the time of those in flight with it, so a lone large batch
+ * looks fast. Timings therefore count only once the previous size has drained, and then a round at a time.
  */
 export class Rounds {
-  #drained = 0;
-  #batches = 0;
-  #items = 0;
-  #ms = 0;
-  #concurrency = 0;
+  #previousSize = 0;
+  #late = 0;
+  #arrived = 0;
+  #samples: Sample[] = [];
 
-  /** Starts afresh, because another size is asked for. */
-  restart(): void {
-    this.#drained = 0;
-    this.#batches = this.#items = this.#ms = this.#concurrency = 0;
+  /** Takes note that `size` is no longer asked for. */
+  leave(size: number): void {
+    this.#previousSize = size;
+    this.#late = this.#arrived = 0;
+    this.#samples = [];
   }
 
-  add({ size, durationMs, concurrency, partFull }: Sample, asked: number): Round | undefined {
-    const stale = !partFull && size < asked ? true : size > asked;
-    if (concurrency > 1 && (stale || ++this.#drained < concurrency)) return undefined;
-    this.#batches++;
-    this.#items += size;
-    this.#ms += Math.min(LONGEST_MS, Math.max(SHORTEST_MS, durationMs || UNDER_ONE_TICK_MS));
-    this.#concurrency += concurrency;
-    if (this.#batches < this.#concurrency / this.#batches) return undefined;
-    const round = { size: this.#items / this.#batches, logMs: Math.log(this.#ms / this.#batches), stale };
-    this.#batches = this.#items = this.#ms = this.#concurrency = 0;
-    return round;
+  add(sample: Sample): Round | undefined {
+    const late = sample.size === this.#previousSize && !sample.partFull;
+    if (late && this.#late++ < sample.concurrency + MOST_LATE) return undefined;
+    if (++this.#arrived < sample.concurrency) return undefined;
+    const samples = this.#samples;
+    samples.push(sample);
+    if (samples.length < samples[0]!.concurrency) return undefined;
+
+    this.#samples = [];
+    const mean = (valueOf: (sample: Sample) => number): number =>
+      samples.reduce((sum, each) => sum + valueOf(each), 0) / samples.length;
+    const durationMs = mean((each) => each.durationMs) || UNDER_ONE_TICK_MS;
+    return {
+      size: Math.round(mean((each) => each.size)),
+      logMs: Math.log(Math.min(LONGEST_MS, Math.max(SHORTEST_MS, durationMs))),
+      concurrency: mean((each) => each.concurrency),
+      partFull: samples.every((each) => each.partFull),
+    };
   }
 }

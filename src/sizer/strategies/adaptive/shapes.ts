@@ -1,51 +1,54 @@
 /** Enough that some shape lies close to any smooth sink, and few enough to update in microseconds. */
-export const SHAPE_COUNT = 192;
-/** The range of sizes at which the items cost as much as the fixed part of a batch. */
-const LEAST_HALF = 0.3;
-const MOST_HALF = 60000;
-/** Throughput peaks between these multiples of that size, on the sinks where it peaks at all. */
-const NEAREST_PEAK = 1;
-const FARTHEST_PEAK = 24.1;
-const PEAKED_SHARE = 0.697;
-/** On the others, cost grows as a power of the size that lies within this of 1. */
-const POWER_SPREAD = 0.136;
-
-/** Shapes are worked out once at these steps, and interpolated between them. */
-const ROWS_PER_LOG = 8;
-const rows: number[][] = [];
-
-const between = (low: number, high: number, share: number): number => low * (high / low) ** share;
-/** Multiples of the golden ratio fill the range from 0 to 1 evenly, however many are taken. */
-const scatter = (index: number): number => ((index * (1 + Math.sqrt(5))) / 2) % 1;
-
-/** The duration of a batch on one kind of sink, as a multiple of its fixed cost. */
-function duration(shape: number, size: number): number {
-  const half = between(LEAST_HALF, MOST_HALF, shape / (SHAPE_COUNT - 1));
-  const kind = scatter(shape);
-  if (kind < PEAKED_SHARE) {
-    const peak = half * between(NEAREST_PEAK, FARTHEST_PEAK, kind / PEAKED_SHARE);
-    return 1 + size / half + (size / peak) ** 2;
-  }
-  const bend = (2 * (kind - PEAKED_SHARE)) / (1 - PEAKED_SHARE) - 1;
-  return 1 + (size / half) ** (1 + POWER_SPREAD * bend ** 3);
-}
-
-const COLD_SHARE = 0.335;
+const SHAPE_COUNT = 160;
+/** The size at which the items cost as much as the fixed part: a typical one, and the spread of its log. */
+const TYPICAL_HALF = 50;
+const HALF_SPREAD = 2.1;
+/** Most sinks slow down at large sizes. Their throughput peaks between these multiples of that size. */
+const PEAKED_SHARE = 0.8;
+const NEAREST_PEAK = 0.8;
+const FARTHEST_PEAK = 18;
+/** On the others, the cost of the items grows as a power of the size that lies within this of 1. */
+const POWER_SPREAD = 0.14;
+/** Some sinks start cold, and their first batch is up to e to this power slower than it will be. */
+const COLD_SHARE = 0.33;
 const COLDEST = 2.8;
-export const COLDNESS: readonly number[] = Array.from(
-  { length: SHAPE_COUNT },
-  (_, shape) => COLDEST * Math.max(0, 1 - ((shape * Math.SQRT2) % 1) / COLD_SHARE) ** 0.5,
-);
+/** Shapes are worked out once, at this many sizes for each e-fold, and interpolated between them. */
+const ROWS_PER_LOG = 8;
 
-function row(index: number): number[] {
-  const size = Math.exp(index / ROWS_PER_LOG);
-  return (rows[index] ??= Array.from({ length: SHAPE_COUNT }, (_, shape) => Math.log(duration(shape, size))));
+/** One way in which a sink might behave. */
+interface Shape {
+  /** How much slower its first batch is than it will be, as a log. */
+  readonly coldness: number;
+  /** The duration of a batch, as a multiple of its fixed cost. */
+  readonly duration: (size: number) => number;
 }
 
-/** The log of each shape's duration at this size. Only differences between sizes have a meaning. */
-export function shapesAt(logSize: number): number[] {
+/** Multiples of an irrational number spread evenly from 0 to 1, so the shapes cover every mix of traits. */
+const scatter = (index: number, irrational: number): number => (index * irrational) % 1;
+
+function makeShape(index: number): Shape {
+  const rank = (index + 0.5) / SHAPE_COUNT;
+  const half = TYPICAL_HALF * (rank / (1 - rank)) ** HALF_SPREAD;
+  const coldness = COLDEST * Math.sqrt(Math.max(0, 1 - scatter(index, Math.SQRT2) / COLD_SHARE));
+  const kind = scatter(index, (1 + Math.sqrt(5)) / 2);
+  const peak = half * NEAREST_PEAK * (FARTHEST_PEAK / NEAREST_PEAK) ** (kind / PEAKED_SHARE);
+  const power = 1 + POWER_SPREAD * ((2 * (kind - PEAKED_SHARE)) / (1 - PEAKED_SHARE) - 1) ** 3;
+  const peaked = (size: number): number => 1 + size / half + (size / peak) ** 2;
+  const plain = (size: number): number => 1 + (size / half) ** power;
+  return { coldness, duration: kind < PEAKED_SHARE ? peaked : plain };
+}
+
+export const SHAPES: readonly Shape[] = Array.from({ length: SHAPE_COUNT }, (_, index) => makeShape(index));
+
+const rows: Float64Array[] = [];
+const row = (index: number): Float64Array =>
+  (rows[index] ??= Float64Array.from(SHAPES, ({ duration }) => Math.log(duration(Math.exp(index / ROWS_PER_LOG)))));
+
+/** Gives the log of a shape's duration at this size. Only differences between sizes have a meaning. */
+export function shapesAt(logSize: number): (shape: number) => number {
   const index = Math.floor(logSize * ROWS_PER_LOG);
   const along = logSize * ROWS_PER_LOG - index;
+  const below = row(index);
   const above = row(index + 1);
-  return row(index).map((below, shape) => below + along * (above[shape]! - below));
+  return (shape) => below[shape]! + along * (above[shape]! - below[shape]!);
 }

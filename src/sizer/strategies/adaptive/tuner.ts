@@ -1,197 +1,128 @@
-import type { Bounds, Mode, Plan, Reason, Sample, Setting, Tuner } from '../../strategy.ts';
-import { itemsPerSecond } from '../../throughput.ts';
+import type { Bounds, Plan, Sample, Setting, Tuner } from '../../strategy.ts';
+import { oddsAfterChange } from './aftermath.ts';
 import { candidates } from './candidates.ts';
-import { ChangeDetector } from './change.ts';
-import { approachCliff, chooseBest, chooseTrial, merit } from './choice.ts';
+import type { Change } from './change.ts';
+import { chooseBest, chooseTrial } from './choice.ts';
 import type { Knot } from './curve.ts';
+import { Hold, type Reading } from './hold.ts';
 import { Model } from './model.ts';
-import { Noise } from './noise.ts';
+import { Odds } from './odds.ts';
+import { Progress } from './progress.ts';
 import { type Round, Rounds } from './rounds.ts';
+import { SURPRISE } from './surprises.ts';
+import { Watch } from './watch.ts';
 
-const FIRST_SIZE = 16;
-const FIRST_HORIZON = 98.8;
-const HORIZON_GROWTH = 1.83;
-const LONGEST_HORIZON = 3000;
-const QUIET_ROUNDS = 4;
-const LONGEST_SEARCH = 40;
+/** A first batch that is too small loses one round trip. One that is too large can lose a hundred. */
+const FIRST_SIZE = 32;
+/** In surveillance, the best size is held for this many rounds after a trial, and for this many when none is due. */
 const SHORT_HOLD = 8;
 const LONG_HOLD = 16;
-const RESTART_SHRINK = 4;
-const SHIFT_GAIN = 0.08;
-const CHECK_SHRINK = 4;
+/** A best size this many times larger than any timed is a trial in itself. */
+const UNTRIED = 1.8;
+/**
+ * How many times smaller than the best size the next batch is, on a hint of change. A much smaller one shows whether
+ * the fixed cost has fallen. A somewhat smaller one confirms a slowdown in less time, and loses little after a stall.
+ */
+const CHECK_FASTER = 4;
+const CHECK_SLOWER = 1.7;
 
+/** What comes next: a `trial` if one is worthwhile, a `rest` at the best size, or a check on a hint of change. */
+type Move = 'trial' | 'rest' | Change;
+
+interface Search {
+  readonly model: Model;
+  best: Knot;
+}
+
+/** Passes timings through the parts in turn, and asks for the size that they choose. The method is in index.ts. */
 export class AdaptiveTuner implements Tuner {
   readonly #bounds: Bounds;
   readonly #targetMs: number;
+  readonly #progress: Progress;
   readonly #rounds = new Rounds();
-  readonly #noise = new Noise();
-  readonly #detector = new ChangeDetector();
-  #model: Model | undefined;
-  #best!: Knot;
-  #size: number;
-  #mode: Mode = 'searching';
-  #reason: Reason | undefined;
-  #elapsedMs = 0;
-  #searched = 0;
-  #quiet = 0;
-  #held: number[] = [];
-  #heldSize = 0;
-  #hold = 0;
-  #doubt = 0;
-  #settledSize = 0;
-  #shown: number | undefined;
-  #step = 0;
-  #rate = 0;
-  #heldBy: Plan['heldBy'];
+  readonly #watch = new Watch();
+  #hold = new Hold(1);
+  /** Unset until the first timing, which keeps `start` cheap. */
+  #search: Search | undefined;
 
-  constructor({ bounds, initialBatchSize }: Setting, targetMs: number) {
+  constructor({ bounds, initialBatchSize = FIRST_SIZE }: Setting, targetMs: number) {
     this.#bounds = bounds;
     this.#targetMs = targetMs;
-    this.#size = bounds.fit(initialBatchSize ?? FIRST_SIZE);
+    this.#progress = new Progress(bounds.fit(initialBatchSize), bounds);
   }
 
   plan(): Plan {
-    return {
-      mode: this.#mode,
-      reason: this.#reason,
-      batchSize: this.#size,
-      bestBatchSize: this.#shown,
-      itemsPerSecond: this.#rate,
-      step: this.#step,
-      heldBy: this.#heldBy,
-    };
+    const { mode, reason, batchSize, bestBatchSize, itemsPerSecond, step, heldBy } = this.#progress;
+    return { mode, reason, batchSize, bestBatchSize, itemsPerSecond, step, heldBy };
   }
 
   rebound(): void {
-    if (this.#model) this.#decide(this.#model, false);
-    else this.#size = this.#bounds.fit(this.#size);
+    if (this.#search) this.#decide(this.#search, 'rest');
+    else this.#progress.batchSize = this.#bounds.fit(this.#progress.batchSize);
   }
 
   record(sample: Sample): void {
-    const round = this.#rounds.add(sample, this.#size);
+    const round = this.#rounds.add(sample);
     if (!round) return;
-    if (!this.#model) return this.#begin(round, 'cold');
-    const model = this.#model;
-    const { curve } = model;
-    const { size, logMs } = round;
-    this.#elapsedMs += Math.exp(logMs);
+    if (!this.#search) return this.#begin(new Model(new Odds()), round, 'trial');
+    const { model, best } = this.#search;
+    const watch = this.#watch;
 
-    const holding = this.#hold > 0;
-    const knot = holding ? this.#best : curve.nearest(size);
-    if (
-      size >= curve.knots[0]!.size &&
-      (holding || knot.readings) &&
-      (size <= this.#best.size || logMs < curve.logMsAt(size))
-    ) {
-      const doubt =
-        holding && size === knot.size ? this.#doubt : curve.covariance(curve.nearest(size), curve.nearest(size));
-      const change = this.#detector.observe(
-        logMs - curve.logMsAt(size) + model.excursion,
-        doubt + this.#noise.variance,
-      );
-      if (change) {
-        this.#search(change);
-        return this.#begin(round, 'warm');
-      }
-    }
-    if (holding) {
-      const held = this.#held;
-      if (!held.length) this.#heldSize = size;
-      if (size === this.#heldSize) {
-        if (held.length) this.#noise.learn((logMs - held.at(-1)!) / Math.SQRT2, 0);
-        held.push(logMs);
-      }
-      const { suspected } = this.#detector;
-      if (--this.#hold > 0 && suspected !== 'faster') return;
-      if (suspected === 'slower' && held.length < 2 * LONG_HOLD) return void this.#hold++;
-      held.sort((a, b) => a - b);
-      const middle = held.slice(held.length >> 2, held.length - (held.length >> 2));
-      const mean = middle.reduce((a, b) => a + b) / middle.length;
-      model.learn({ size: this.#heldSize, logMs: mean, count: held.length }, this.#best);
-      this.#decide(model, true);
-    } else {
-      model.learn({ size, logMs, count: 1 }, this.#best);
-      if (round.stale && ++this.#hold2 < 16) return;
-      this.#hold2 = 0;
-      this.#decide(model, this.#mode === 'searching' && (this.#size === this.#best.size || size < this.#size));
+    const comparison = model.compare(round, 1);
+    const { error, doubt, deviation } = comparison;
+    model.noise.learn(error, doubt);
+    const sudden = watch.seeRound(round, comparison, model, best, this.#progress.mode === 'searching');
+    const reading = this.#hold.add(round, error > SURPRISE * deviation, watch.hint !== undefined);
+    const change = sudden ?? (reading && watch.seeReading(reading, model, best));
+    if (change) {
+      watch.clear();
+      this.#progress.search(change);
+      // Whatever has changed, the first question is whether the fixed cost has.
+      this.#begin(new Model(oddsAfterChange(model.curve, best.size, round), model), round, 'faster');
+    } else if (reading) {
+      model.learn(reading, best);
+      // Trials alternate with the best size, so that a drift in speed is not blamed on the size.
+      const wasTrial = this.#progress.batchSize !== best.size && !reading.partFull;
+      this.#decide(this.#search, watch.hint ?? (wasTrial ? 'rest' : 'trial'), reading);
     }
   }
-  #hold2 = 0;
 
-  #search(reason: Reason): void {
-    if (this.#mode !== 'searching') this.#reason = reason;
-    this.#mode = 'searching';
-    this.#searched = this.#quiet = this.#hold = 0;
+  #begin(model: Model, round: Round, move: Move): void {
+    const reading = { ...round, count: 1 };
+    this.#search = { model, best: model.curve.knotAt(round.size) };
+    model.learn(reading, this.#search.best);
+    this.#decide(this.#search, move, reading);
   }
 
-  #begin(round: Round, start: 'cold' | 'warm'): void {
-    const model = (this.#model = new Model(this.#bounds.fit(round.size), this.#noise, this.#model));
-    this.#elapsedMs = 0;
-    this.#best = model.curve.knots[0]!;
-    model.curve.knotAt(Math.max(1, Math.round(round.size)));
-    model.learn({ ...round, count: 1 }, this.#best);
-    this.#decide(model, true);
-    if (start === 'warm') this.#ask(model.curve.nearest(this.#bounds.fit(round.size / RESTART_SHRINK)).size);
-  }
-
-  #ask(size: number): void {
-    if (size !== this.#size) this.#rounds.restart();
-    this.#size = this.#bounds.fit(size);
-  }
-
-  #decide(model: Model, mayTry: boolean): void {
-    const { curve } = model;
+  #decide(search: Search, move: Move, reading?: Reading): void {
+    const { model } = search;
     const bounds = this.#bounds;
-    const centre = curve.knotAt(bounds.fit(this.#best.size));
-    curve.thin(centre);
-    const { knots, longest } = candidates(model, centre, bounds, this.#targetMs);
-    const best = (this.#best = chooseBest(knots));
-    const horizon = Math.min(
-      LONGEST_HORIZON,
-      FIRST_HORIZON + (HORIZON_GROWTH * this.#elapsedMs) / Math.exp(best.logMs),
-    );
-    const tryNow = mayTry && (best.readings > 0 || best.size < model.largestMeasured * 1.5);
-    const { suspected } = this.#detector;
-    const trial =
-      suspected === 'faster' && this.#size === best.size
-        ? curve.nearest(bounds.fit(best.size / CHECK_SHRINK))
-        : tryNow && suspected !== 'slower'
-          ? (approachCliff(model, best, bounds, horizon) ?? chooseTrial(model, knots, best, horizon))
-          : undefined;
-    const wasTrial = !mayTry;
-    this.#ask((trial ?? best).size);
+    const progress = this.#progress;
+    const asked = progress.batchSize;
+    const incumbent = model.curve.knotAt(bounds.fit(search.best.size));
+    model.curve.thin(incumbent);
+    const { knots, longest } = candidates(model, incumbent, bounds, this.#targetMs);
+    const best = (search.best = chooseBest(model.curve, knots, incumbent, progress.mode));
 
-    if (this.#mode === 'searching') {
-      if (mayTry) this.#quiet = trial || best !== centre ? 0 : this.#quiet + 1;
-      if (this.#quiet >= QUIET_ROUNDS || ++this.#searched >= LONGEST_SEARCH) {
-        this.#mode = 'surveillance';
-        this.#reason = 'settled';
-        this.#settledSize = best.size;
-      }
-    } else if (
-      best.readings > 1 &&
-      merit(best) - merit(curve.nearest(this.#settledSize)) >
-        SHIFT_GAIN + 1.5 * Math.sqrt(curve.varianceBetween(best, curve.nearest(this.#settledSize)))
-    ) {
-      this.#search('shifted');
+    // Where demand ends the batches, only smaller sizes can be tried, and nothing is gained by asking for less.
+    const demand = reading?.partFull ? reading.size : Infinity;
+    const wanted = demand > FIRST_SIZE ? this.#trial(move, model, knots, best, incumbent) : undefined;
+    const trial = wanted && wanted.size < demand ? wanted : undefined;
+    const offer = best.size >= demand ? Math.max(best.size, Math.min(asked, longest?.size ?? asked)) : best.size;
+    const size = trial?.size ?? offer;
+
+    if (size !== asked) this.#rounds.leave(asked);
+    progress.note(model, { best, size, trying: trial !== undefined, atTarget: best === longest });
+    const brief = progress.mode === 'searching' || trial || (best.timings < 2 && best.size < demand);
+    this.#hold = new Hold(brief ? 1 : move === 'rest' ? SHORT_HOLD : LONG_HOLD);
+  }
+
+  #trial(move: Move, model: Model, knots: readonly Knot[], best: Knot, incumbent: Knot): Knot | undefined {
+    if (move === 'rest') return undefined;
+    if (move === 'trial') {
+      return best.size > model.largestTimed * UNTRIED ? undefined : chooseTrial(model, knots, best, this.#bounds);
     }
-    this.#hold = this.#mode === 'surveillance' && !trial ? (wasTrial ? SHORT_HOLD : LONG_HOLD) : 0;
-    this.#held = [];
-    this.#doubt = curve.covariance(best, best);
-
-    const measured = chooseBest([curve.nearest(Math.min(model.largestMeasured, best.size))]);
-    const shown = this.#shown;
-    if (shown === undefined || shown > bounds.max || merit(measured) - merit(curve.nearest(shown)) > 0.02)
-      this.#shown = bounds.fit(measured.size);
-    this.#rate = itemsPerSecond(this.#shown!, Math.exp(curve.logMsAt(this.#shown!)));
-    const stray = Math.abs(this.#size - this.#shown!) || Math.ceil(this.#step / 2);
-    if (stray > 2 * this.#step || stray <= Math.ceil(this.#step / 2)) this.#step = stray;
-    const beyond = merit(chooseBest(curve.knots.slice(best.index))) - merit(best);
-    this.#heldBy =
-      best === longest && beyond > 0.01
-        ? 'duration'
-        : best.size === bounds.max && best.readings > 3 && beyond > 0.1
-          ? 'max'
-          : undefined;
+    const size = incumbent.size / (move === 'faster' ? CHECK_FASTER : CHECK_SLOWER);
+    return knots.findLast((knot) => knot.size <= size) ?? knots[0];
   }
 }
