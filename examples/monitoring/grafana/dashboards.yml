@@ -1,0 +1,7 @@
+apiVersion: 1
+
+providers:
+  - name: batchwise
+    type: file
+    options:
+      path: /batchwise/monitoring
