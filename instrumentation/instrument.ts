@@ -72,6 +72,11 @@ export function instrument<T>(
     'wait',
     report<EngineEvents['wait']>((series, reason, ms) => series.countWait(reason, ms)),
   );
+  // A batch that never ends must still make its writer known to a late provider.
+  events.on(
+    'send',
+    report(() => {}),
+  );
   events.on('close', watchSizer(reporter, tracer));
   return createWriter(engine, identity.name);
 }

@@ -52,12 +52,11 @@ export function check(name: string, value: unknown, rule: Rule): void {
 /** Throws for an unknown option or a bad value. An option that is `undefined` counts as unset. */
 export function checkOptions<Options extends object>(options: Options, rules: Rules<Options>, prefix = ''): void {
   check(prefix.slice(0, -1) || 'options', options, object);
-  for (const [name, value] of Object.entries(options)) {
-    if (!Object.hasOwn(rules, name)) {
-      throw new TypeError(`Unknown option ${prefix}${name}. The options are ${Object.keys(rules).join(', ')}`);
-    }
-    if (value !== undefined) check(prefix + name, value, rules[name as keyof Options]);
-  }
+  const names = Object.keys(rules) as (keyof Options & string)[];
+  const unknown = Object.keys(options).find((name) => !Object.hasOwn(rules, name));
+  if (unknown !== undefined)
+    throw new TypeError(`Unknown option ${prefix}${unknown}. The options are ${names.join(', ')}`);
+  for (const name of names) if (options[name] !== undefined) check(prefix + name, options[name], rules[name]);
 }
 
 export function checkOrder(lowName: string, low: number, highName: string, high: number): void {
@@ -66,5 +65,11 @@ export function checkOrder(lowName: string, low: number, highName: string, high:
 
 /** The options that `rules` knows, out of a wider set. */
 export function pick<Options extends object>(options: NoInfer<Options>, rules: Rules<Options>): Options {
-  return Object.fromEntries(Object.entries(options).filter(([name]) => Object.hasOwn(rules, name))) as Options;
+  return Object.fromEntries(Object.keys(rules).map((name) => [name, options[name as keyof Options]])) as Options;
+}
+
+/** Names a value by its type alone, for where it could be row data. */
+export function describe(value: unknown): string {
+  if (value === null || value === undefined) return String(value);
+  return value instanceof Promise ? 'a promise' : `a value of type ${typeof value}`;
 }

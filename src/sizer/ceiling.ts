@@ -1,3 +1,5 @@
+import type { Sample } from './strategy.ts';
+
 export const RETESTS = ['rarely', 'soon', 'never'] as const;
 
 /** When to try a refused size again: `soon` suits doubtful evidence, and `never` a refusal that loses a batch. */
@@ -40,10 +42,10 @@ export class Ceiling {
     return Math.min(this.#max, Math.max(this.#refused, Math.ceil(this.#ceiling * PROBE_FACTOR))) * this.#unit;
   }
 
-  accept(size: number, concurrency: number): void {
+  accept({ size, concurrency, partFull }: Sample): void {
     const units = Math.floor(size / this.#unit);
-    if (units >= this.#ceiling * NEAR_CEILING || this.probe) this.#batchesNearCeiling++;
-    // A probe stays on offer for one round of the batches in flight, and lapses if there is no demand for it.
+    // A probe stays on offer for one round of the batches in flight. One that was too short to take it does not count.
+    if (this.probe ? !partFull : units >= this.#ceiling * NEAR_CEILING) this.#batchesNearCeiling++;
     if (this.#batchesNearCeiling >= BATCHES_BETWEEN_PROBES[this.#retest] + concurrency) this.#batchesNearCeiling = 0;
     if (units <= this.#accepted) return;
     this.#accepted = units;

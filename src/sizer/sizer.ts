@@ -102,8 +102,9 @@ export class Sizer extends Emitter<SizerEvents> {
 
     const ceilingBefore = this.#ceiling.size;
     this.#fullness.noteCut(cutBy);
-    this.#tuner.record({ size, durationMs, concurrency, partFull: cutBy !== 'size' });
-    this.#ceiling.accept(size, concurrency);
+    const sample = { size, durationMs, concurrency, partFull: cutBy !== 'size' };
+    this.#tuner.record(sample);
+    this.#ceiling.accept(sample);
     this.#replan(ceilingBefore, true);
   }
 

@@ -1,9 +1,12 @@
 import { codeOf } from './failures/classify/index.ts';
 import type { FailureKind } from './failures/diagnosis.ts';
+import type { Loss } from './failures/loss.ts';
 
 export interface BatchErrorDetails<T, R> {
   readonly cause: unknown;
   readonly kind: FailureKind;
+  /** @default the first code in the chain of causes */
+  readonly code?: string | number | undefined;
   readonly written?: number;
   readonly deadLettered?: number;
   readonly offset?: number;
@@ -29,11 +32,11 @@ export class BatchError<T = unknown, R = unknown> extends Error {
   readonly deadLettered: number;
   /** Where to resume: every earlier item is written or dead-lettered. */
   readonly offset: number;
-  readonly #contents: { results: R[]; failed: T[]; uncertain: T[]; unsent: T[] };
+  readonly #contents: { cause: unknown; results: R[]; failed: T[]; uncertain: T[]; unsent: T[] };
 
   constructor(details: BatchErrorDetails<T, R>) {
     const { cause, kind, written = 0, results = [], failed = [], uncertain = [], unsent = [] } = details;
-    const code = codeOf(cause);
+    const code = 'code' in details ? details.code : codeOf(cause);
     super(
       `Writing stopped (${code === undefined ? kind : `${kind}, code ${code}`}): ${written} written, ` +
         `${failed.length} failed, ${uncertain.length} uncertain, ${unsent.length} unsent. The reason is in .cause`,
@@ -43,10 +46,17 @@ export class BatchError<T = unknown, R = unknown> extends Error {
     this.written = written;
     this.deadLettered = details.deadLettered ?? 0;
     this.offset = details.offset ?? 0;
-    this.#contents = { results, failed, uncertain, unsent };
-    // Node prints the cause of an uncaught error, unless it is the error's own getter.
-    Object.defineProperty(this, 'cause', { get: () => cause, configurable: true });
+    this.#contents = { cause, results, failed, uncertain, unsent };
+    Object.defineProperty(this, 'cause', BatchError.#causeGetter);
   }
+
+  // Node prints the cause of an uncaught error, unless it is the error's own getter.
+  static readonly #causeGetter = {
+    get(this: BatchError): unknown {
+      return this.#contents.cause;
+    },
+    configurable: true,
+  };
 
   /** What the call would have resolved to, as far as it got. */
   get results(): R[] {
@@ -73,6 +83,17 @@ export class BatchError<T = unknown, R = unknown> extends Error {
     const lost = { failed: failed.length, uncertain: uncertain.length, unsent: unsent.length };
     return { name, message, kind, code, written, deadLettered, offset, ...lost };
   }
+}
+
+/** An error for each item of a batch that failed whole, which lists that item alone. */
+export function errorForEachItem<T>(items: readonly T[], { error: cause, kind, outcome }: Loss<T>): BatchError<T>[] {
+  const code = codeOf(cause);
+  // A stack would show only the writer's own loop, and is most of an error's cost.
+  const { stackTraceLimit } = Error;
+  Reflect.set(Error, 'stackTraceLimit', 0);
+  const errors = items.map((item) => new BatchError<T>({ cause, kind, code, [outcome]: [item] }));
+  Reflect.set(Error, 'stackTraceLimit', stackTraceLimit);
+  return errors;
 }
 
 /** A `fetch` Response that was not `ok`. Its headers and body stay out of print, as they can hold secrets and rows. */

@@ -34,6 +34,7 @@ export type WaitReason = 'source' | 'queue' | 'backoff' | 'deadLetter';
 
 /** The public events, and those that only telemetry needs. */
 export interface EngineEvents extends WriterEvents {
+  send: [];
   settle: [outcome: CountedOutcome, count: number];
   wait: [reason: WaitReason, durationMs: number];
   close: [];

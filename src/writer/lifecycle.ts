@@ -58,6 +58,7 @@ export class Lifecycle<T> {
     this.#queue.seal();
     await Promise.all(Array.from(engine.lanes, async (lane) => await lane.done));
     await this.#queue.deadLetters.settled();
+    engine.pacer.stop();
     engine.events.emit('close');
   }
 
@@ -65,7 +66,7 @@ export class Lifecycle<T> {
     const failure = outsideFailure(reason);
     for (const lane of this.#engine.lanes) {
       // A source that is cut off between batches strands no item, and yet was not drained.
-      if (lane.door.name === 'consume') this.#interrupted = true;
+      if (lane.door.traits.pulls) this.#interrupted = true;
       lane.stop(failure);
     }
     this.#engine.abandoned.trip(failure);

@@ -108,8 +108,8 @@ export const writerRules: Rules<AllWriterOptions<never>> = {
   deadLetter: callable,
 };
 
-/** Few sinks refuse a batch of this size, which matters where a refused batch cannot be resent. */
-export const SAFE_BATCH_SIZE = 1000;
+/** Few sinks refuse a batch of this size, which matters where a refused batch cannot be resent, or the size not tuned. */
+const SAFE_BATCH_SIZE = 1000;
 
 type Hooks<T> = Pick<AllWriterOptions<T>, 'groupBy' | 'weigh' | 'itemResults' | 'classifyError' | 'deadLetter'>;
 

@@ -1,8 +1,8 @@
-import { callable, checkOptions, type Rules, withMethod } from '../rules.ts';
+import { callable, check, checkOptions, describe, type Rules, withMethod } from '../rules.ts';
 import { Call } from './doors/call.ts';
 import { type ConsumeOptions, Consumption } from './doors/consume.ts';
 import { Queue } from './doors/queue.ts';
-import { describe, openSource } from './doors/source.ts';
+import { openSource } from './doors/source.ts';
 import { warnIfCapIsCostly } from './engine/cap-warning.ts';
 import type { Engine } from './engine/engine.ts';
 import { WriterClosedError } from './errors.ts';
@@ -36,6 +36,7 @@ export function createWriter<T>(engine: Engine<T>, name: string): AnyWriter<T> {
   const subscription =
     (method: 'on' | 'once' | 'off'): AnyWriter<T>['on'] =>
     (event, listener) => {
+      check('listener', listener, callable);
       engine.events[method](event, listener as () => void);
       return writer;
     };

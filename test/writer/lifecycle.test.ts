@@ -7,6 +7,7 @@ import {
   finish,
   heldSink,
   range,
+  silenceWarnings,
   sleep,
   useFakeTimers,
   watch,
@@ -154,6 +155,13 @@ describe("inside the writer's own function", () => {
     });
     await finish(write.add(1));
     expect(seen).toEqual([1, 2, 3]);
+  });
+
+  test('an item that deadLetter adds again to a closing writer is reported by close', async () => {
+    silenceWarnings();
+    const write = instrument(atomicSink(errors.fatal).fn, { deadLetter: ([item]) => void write.add(item) });
+    void write.add(1);
+    expect((await finish(write.close())).error).toMatchObject({ unsent: [1], cause: expect.any(WriterClosedError) });
   });
 
   test('an array call may be waited for', async () => {

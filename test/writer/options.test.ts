@@ -38,3 +38,8 @@ test.each([
 ])('with %o, the largest size is %i', (config, size) => {
   expect(instrument(fn, config).sizer.maxBatchSize).toBe(size);
 });
+
+test('inherited options are checked and honoured', () => {
+  expect(() => instrument(fn, Object.create({ concurrency: Number.NaN }))).toThrow('concurrency must be');
+  expect(instrument(fn, Object.create({ maxBatchSize: 10 })).sizer.maxBatchSize).toBe(10);
+});

@@ -1,3 +1,4 @@
+import { describe } from '../../rules.ts';
 import type { Cut } from '../../sizer/fullness.ts';
 import type { WriterSettings } from '../options.ts';
 import type { Line } from './line.ts';
@@ -18,6 +19,8 @@ export class Backlog<T> {
   readonly #settings: WriterSettings<T>;
   readonly #batchSize: () => number;
   #lines: Lines<T>;
+  /** The line that holds a part of a unit. The rest follows it, so a unit is in the group of its first item. */
+  #openUnit: Line<T> | undefined;
   #accepted = 0;
   #size = 0;
   #weight = 0;
@@ -63,11 +66,13 @@ export class Backlog<T> {
 
   /** Throws, with nothing changed, if `weigh` or `groupBy` does. */
   push(item: T, ticket?: Ticket): void {
-    const { weigh } = this.#settings;
+    const { weigh, sizer } = this.#settings;
     const weight = weigh && checkWeight(weigh(item));
-    const line = this.#lines.lineFor(item);
+    const line = this.#openUnit ?? this.#lines.lineFor(item);
     line.push(item, this.#accepted++, weight, ticket);
     this.#lines.grew(line);
+    // Added items have no fixed sequence: a unit that lost one would take in an item of another group.
+    if (!ticket && sizer.unit > 1) this.#openUnit = this.#accepted % sizer.unit ? line : undefined;
     this.#size++;
     if (weight) this.#weight += weight;
   }
@@ -142,7 +147,6 @@ export class Backlog<T> {
 
 function checkWeight(weight: unknown): number {
   if (typeof weight === 'number' && weight >= 0 && weight < Infinity) return weight;
-  // Anything but a number could be row data.
-  const shown = typeof weight === 'number' ? weight : `a value of type ${typeof weight}`;
+  const shown = typeof weight === 'number' ? weight : describe(weight);
   throw new TypeError(`weigh must return a finite number of at least 0, but returned ${shown}`);
 }

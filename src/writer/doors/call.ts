@@ -1,5 +1,5 @@
 import { Parcel } from '../backlog/parcel.ts';
-import { type Door, NO_CALLERS } from '../engine/door.ts';
+import { type Door, NO_CALLERS, TRAITS, type Traits } from '../engine/door.ts';
 import type { Engine } from '../engine/engine.ts';
 import { Lane } from '../engine/lane.ts';
 import { type Loss, outsideFailure, unsent } from '../failures/loss.ts';
@@ -8,7 +8,7 @@ import { Account } from './account.ts';
 
 /** The door for one array: its batches hold its items only, and run in its caller's context. */
 export class Call<T> implements Door<T> {
-  readonly name = 'call';
+  readonly traits: Traits = TRAITS.call;
   readonly #engine: Engine<T>;
   readonly #self: unknown;
   readonly #args: readonly unknown[];

@@ -1,7 +1,7 @@
 import { guarded } from '../../emitter.ts';
 import { Parcel } from '../backlog/parcel.ts';
 import { Bell } from '../engine/bell.ts';
-import { type Door, NO_CALLERS } from '../engine/door.ts';
+import { type Door, NO_CALLERS, TRAITS, type Traits } from '../engine/door.ts';
 import type { Engine } from '../engine/engine.ts';
 import { Lane } from '../engine/lane.ts';
 import type { BatchError } from '../errors.ts';
@@ -32,7 +32,7 @@ export interface ConsumeOptions<A extends readonly unknown[] = readonly unknown[
 
 /** The door for one source. It reads about a batch ahead, and keeps nothing that has been written. */
 export class Consumption<T> implements Door<T>, Intake<T> {
-  readonly name = 'consume';
+  readonly traits: Traits = TRAITS.consume;
   readonly #engine: Engine<T>;
   readonly #args: readonly unknown[];
   readonly #onProgress: ConsumeOptions['onProgress'];
@@ -41,6 +41,7 @@ export class Consumption<T> implements Door<T>, Intake<T> {
   readonly #account: Account<T>;
   readonly #bell = new Bell();
   readonly #startedAt = performance.now();
+  #readAhead: NodeJS.Immediate | undefined;
   #room = 0;
   #batches = 0;
   #source: 'open' | 'beingRead' | 'ended' = 'open';
@@ -64,6 +65,7 @@ export class Consumption<T> implements Door<T>, Intake<T> {
     const done = lane.start();
     void this.#read(reader);
     await done;
+    clearImmediate(this.#readAhead);
     signal?.removeEventListener('abort', abort);
 
     const { failure } = lane.stopped;
@@ -94,6 +96,11 @@ export class Consumption<T> implements Door<T>, Intake<T> {
   }
 
   call(items: T[]): unknown {
+    // By the next turn the request is on its way, so that reading ahead overlaps with it.
+    this.#readAhead ??= setImmediate(() => {
+      this.#readAhead = undefined;
+      this.refill();
+    });
     return this.#engine.fn.call(undefined, items, ...this.#args);
   }
 

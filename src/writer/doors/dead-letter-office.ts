@@ -20,7 +20,7 @@ export class DeadLetterOffice<T> {
   post(loss: Loss<T>): Promise<void> {
     const posted = this.#engine
       .deadLetter(loss, true)
-      .catch((error: unknown) => this.#keep(loss, error))
+      .catch((error: unknown) => this.keep(loss, error))
       .then(() => void this.#underWay.delete(posted));
     this.#underWay.add(posted);
     return posted;
@@ -48,11 +48,13 @@ export class DeadLetterOffice<T> {
     if (ever && this.#lastReport) throw this.#lastReport;
   }
 
-  #keep(loss: Loss<T>, cause: unknown): void {
+  /** Holds items that `deadLetter` did not take. */
+  keep(loss: Loss<T>, cause: unknown): void {
     if (!this.#returned) {
       this.#returned = { cause, losses: [], size: 0 };
       // A service may not flush for days.
-      process.emitWarning('deadLetter threw. The next flush() or close() rejects with its error and the items', {
+      const listed = `up to maxPending (${this.#engine.settings.maxPending}) of the items`;
+      process.emitWarning(`deadLetter failed. The next flush() or close() rejects with the reason and ${listed}`, {
         type: 'BatchwiseWarning',
         code: 'BATCHWISE_DEAD_LETTER_FAILED',
       });

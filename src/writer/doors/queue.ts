@@ -1,16 +1,16 @@
 import { AsyncResource } from 'node:async_hooks';
 import { Parcel, type Ticket } from '../backlog/parcel.ts';
 import { Bell } from '../engine/bell.ts';
-import { type Door, NO_CALLERS } from '../engine/door.ts';
+import { type Door, NO_CALLERS, TRAITS, type Traits } from '../engine/door.ts';
 import type { Engine } from '../engine/engine.ts';
 import { Lane } from '../engine/lane.ts';
 import type { Scope } from '../engine/reentry.ts';
-import { BatchError, QueueFullError, WriterClosedError } from '../errors.ts';
+import { errorForEachItem, QueueFullError, WriterClosedError } from '../errors.ts';
 import { type Loss, outsideFailure, unsent } from '../failures/loss.ts';
 import type { Caller } from '../tracing.ts';
 import { DeadLetterOffice } from './dead-letter-office.ts';
 
-/** Made when the module loads, so that it carries no caller's context, nor that of a writer's creator. */
+/** It has the context that the module was loaded in, and so no caller's, nor that of a writer's creator. */
 const neutralContext = new AsyncResource('batchwise');
 
 const QUEUED_ONLY = { queuedOnly: true };
@@ -18,7 +18,7 @@ const ignore = (): void => {};
 
 /** The door for single items. Its batches mix the items of many callers, and so run in the context of none. */
 export class Queue<T> implements Door<T> {
-  readonly name = 'add';
+  readonly traits: Traits = TRAITS.add;
   readonly deadLetters: DeadLetterOffice<T>;
   readonly #engine: Engine<T>;
   readonly #lane: Lane<T>;
@@ -27,6 +27,7 @@ export class Queue<T> implements Door<T> {
   /** Items that are waiting or in flight. */
   #held = 0;
   #hasCallers = false;
+  #fromDeadLetter = false;
 
   constructor(engine: Engine<T>) {
     this.#engine = engine;
@@ -99,11 +100,9 @@ export class Queue<T> implements Door<T> {
   async lost(losses: readonly Loss<T>[]): Promise<void> {
     for (const loss of losses) {
       if (this.#engine.settings.deadLetter) await this.deadLetters.post(loss);
-      const { parcel, error, kind, outcome, isolated } = loss;
-      const items = parcel.items();
-      for (const [index, ticket] of parcel.tickets.entries()) {
-        ticket(Promise.reject(isolated ? error : new BatchError({ cause: error, kind, [outcome]: [items[index]] })));
-      }
+      const { parcel, error, isolated } = loss;
+      const errors = isolated ? [] : errorForEachItem(parcel.items(), loss);
+      parcel.tickets.forEach((ticket, index) => ticket(rejection(isolated ? error : errors[index])));
       this.#makeRoom(parcel.size);
     }
   }
@@ -113,7 +112,13 @@ export class Queue<T> implements Door<T> {
   }
 
   #addAfter(scope: Scope, item: T): Promise<unknown> {
-    return this.#safeToIgnore(scope.defer('add', () => this.add(item)));
+    const add = (): Promise<unknown> => {
+      this.#fromDeadLetter = scope.hook === 'deadLetter';
+      const added = this.add(item);
+      this.#fromDeadLetter = false;
+      return added;
+    };
+    return this.#safeToIgnore(scope.defer('add', add));
   }
 
   #waitForRoom(): Promise<void> | undefined {
@@ -129,7 +134,10 @@ export class Queue<T> implements Door<T> {
   #refuse(item: T, error: unknown): Promise<never> {
     if (this.#engine.settings.deadLetter) {
       const parcel = new Parcel([item], this.#lane.backlog.accepted);
-      void this.deadLetters.post(unsent(parcel, outsideFailure(error)));
+      const loss = unsent(parcel, outsideFailure(error));
+      // To hand it back to the deadLetter that added it would go round for ever.
+      if (this.#fromDeadLetter) this.deadLetters.keep(loss, error);
+      else void this.deadLetters.post(loss);
     }
     return this.#safeToIgnore(Promise.reject(error));
   }
@@ -139,4 +147,10 @@ export class Queue<T> implements Door<T> {
     if (this.#engine.settings.deadLetter) promise.catch(ignore);
     return promise;
   }
+}
+
+/** Rejects the promise that is resolved with it, at a fraction of the cost of `Promise.reject`. */
+function rejection(error: unknown): object {
+  // oxlint-disable-next-line unicorn/no-thenable
+  return { then: (_: unknown, reject: (error: unknown) => void) => reject(error) };
 }

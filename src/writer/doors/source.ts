@@ -1,4 +1,5 @@
 import { finished, Readable } from 'node:stream';
+import { describe } from '../../rules.ts';
 
 /** Anything that `consume` can read. A string is iterable, but is surely a mistake. */
 export type Source<T> = (Iterable<T> | AsyncIterable<T> | { getReader(): WebReader<T> }) & object;
@@ -34,12 +35,6 @@ export function openSource<T>(source: Source<T>): Reader<T> {
     if (Symbol.iterator in source) return readSync(source[Symbol.iterator]());
   }
   throw new TypeError(`consume needs an iterable, an async iterable or a stream, but got ${describe(source)}`);
-}
-
-/** Names the type only, since the value could be row data. */
-export function describe(value: unknown): string {
-  if (value === null || value === undefined) return String(value);
-  return value instanceof Promise ? 'a promise' : `a value of type ${typeof value}`;
 }
 
 function readSync<T>(iterator: Iterator<T>): Reader<T> {

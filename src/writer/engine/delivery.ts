@@ -2,7 +2,6 @@ import type { Cut } from '../../sizer/fullness.ts';
 import type { Batch } from '../backlog/backlog.ts';
 import type { Parcel } from '../backlog/parcel.ts';
 import { type History, NO_HISTORY } from '../failures/decide.ts';
-import type { FailureKind } from '../failures/diagnosis.ts';
 import type { Failure, Loss } from '../failures/loss.ts';
 import type { Door } from './door.ts';
 import type { Engine } from './engine.ts';
@@ -15,8 +14,8 @@ export interface Route<T> {
   readonly engine: Engine<T>;
   readonly door: Door<T>;
   readonly stopped: Tripwire;
-  /** The kind that this lane has given up isolating, until something succeeds. */
-  outageKind: FailureKind | undefined;
+  /** The first failure of each batch that is still recovering from one, oldest first. */
+  readonly openFailures: Set<Failure>;
   lose(losses: readonly Loss<T>[]): Promise<void>;
 }
 
@@ -47,6 +46,8 @@ export class Delivery<T> {
     let calls = 0;
     while (this.#pieces.length) {
       if (this.#recovery || engine.throttle.pausedUntil) await this.#waitOutBackoff();
+      const turn = engine.pacer.hold();
+      if (turn) await stopped.race(turn);
       if (stopped.failure) {
         await this.#giveUp(stopped.failure);
         return calls;
@@ -54,6 +55,7 @@ export class Delivery<T> {
       this.#recovery?.splitWhatIsRuledOut();
       const piece = this.#pieces.pop() as Piece<T>;
       calls++;
+      engine.events.emit('send');
       const reply = await engine.abandoned.race(engine.sink.send(piece.parcel, door, piece.history.attempts + 1));
       if (reply) {
         const losses = this.#settle(piece, reply);
@@ -81,10 +83,9 @@ export class Delivery<T> {
         door.written(parcel, result, values);
       }
       engine.ledger.settle('written', report.written);
-      engine.failureStreak = 0;
-      this.#route.outageKind = undefined;
+      engine.streak.noteSuccess();
       engine.throttle.noteSuccess();
-      engine.sizer.record({ size: parcel.size, durationMs: report.durationMs, concurrency: flight.concurrency, cutBy });
+      engine.record({ size: parcel.size, durationMs: report.durationMs, concurrency: flight.concurrency, cutBy });
       engine.evidence.noteWritten(parcel.size);
       this.#recovery?.noteWritten(parcel.size);
     }

@@ -1,13 +1,15 @@
-import { Emitter } from '../../emitter.ts';
-import { Sizer } from '../../sizer/sizer.ts';
+import { Emitter, guarded } from '../../emitter.ts';
+import { Sizer, type Timing } from '../../sizer/sizer.ts';
 import type { EngineEvents } from '../events.ts';
 import { Evidence } from '../failures/evidence.ts';
 import type { Loss } from '../failures/loss.ts';
+import { Streak } from '../failures/streak.ts';
 import { Throttle } from '../failures/throttle.ts';
 import type { WriterSettings } from '../options.ts';
 import type { Tracing } from '../tracing.ts';
 import type { Lane } from './lane.ts';
 import { Ledger } from './ledger.ts';
+import { Pacer } from './pacer.ts';
 import { Scope } from './reentry.ts';
 import { Sink } from './sink.ts';
 import { Tripwire } from './tripwire.ts';
@@ -23,6 +25,8 @@ export class Engine<T> {
   readonly sink: Sink<T>;
   readonly evidence: Evidence;
   readonly throttle: Throttle;
+  readonly streak: Streak;
+  readonly pacer = new Pacer();
   readonly events = new Emitter<EngineEvents>();
   readonly ledger = new Ledger(this.events);
   readonly lanes = new Set<Lane<T>>();
@@ -30,8 +34,8 @@ export class Engine<T> {
   readonly abandoned = new Tripwire();
   /** The items that were given up on for that reason. */
   readonly stranded = new Set<Loss<T>>();
-  /** Items that have failed alone since the last success. */
-  failureStreak = 0;
+  /** Tells the sizer of a batch that is written, which a strategy that throws must not undo. */
+  readonly record: (timing: Timing) => void = guarded((timing) => this.sizer.record(timing));
   closed = false;
 
   constructor(fn: BatchFunction<T>, settings: WriterSettings<T>, tracing: Tracing) {
@@ -40,7 +44,8 @@ export class Engine<T> {
     this.tracing = tracing;
     this.sizer = new Sizer(settings.sizer);
     this.sink = new Sink(settings, tracing);
-    this.evidence = new Evidence(this.sizer, settings.sizer.unit);
+    this.evidence = new Evidence(this.sizer, settings.sizer);
+    this.streak = new Streak(settings.maxConsecutiveFailures);
     this.throttle = new Throttle(settings.concurrency);
   }
 
@@ -64,7 +69,7 @@ export class Engine<T> {
   async deadLetter(loss: Loss<T>, queued: boolean): Promise<boolean> {
     const { deadLetter } = this.settings;
     const { parcel, error, outcome } = loss;
-    const scope = new Scope(this.sink, queued);
+    const scope = new Scope(this.sink, 'deadLetter', queued);
     const startedAt = performance.now();
     const handOver = async (): Promise<true> => {
       await deadLetter?.(parcel.items(), { error, outcome });

@@ -1,21 +1,12 @@
 import { Backlog, type Batch } from '../backlog/backlog.ts';
 import { Deadline } from '../backlog/deadline.ts';
 import type { Ticket } from '../backlog/parcel.ts';
-import type { FailureKind } from '../failures/diagnosis.ts';
 import { type Failure, type Loss, unsent } from '../failures/loss.ts';
 import { Bell } from './bell.ts';
 import { Delivery, type Route } from './delivery.ts';
 import type { Door } from './door.ts';
 import type { Engine } from './engine.ts';
-import { Pacer } from './pacer.ts';
 import { Tripwire } from './tripwire.ts';
-
-/** How long each door lets a batch fill by default, and what it is waiting for when nothing is in flight. */
-const HABITS = {
-  call: { maxWaitMs: 0, waitsFor: undefined },
-  add: { maxWaitMs: 0, waitsFor: 'queue' },
-  consume: { maxWaitMs: 1000, waitsFor: 'source' },
-} as const;
 
 /** Moves the items of one call, one source or the `add` queue from their backlog to the sink. Lanes share no slots. */
 export class Lane<T> implements Route<T> {
@@ -23,17 +14,13 @@ export class Lane<T> implements Route<T> {
   readonly door: Door<T>;
   readonly backlog: Backlog<T>;
   readonly stopped = new Tripwire();
-  outageKind: FailureKind | undefined;
+  readonly openFailures = new Set<Failure>();
   /** Resolves when the lane has been sealed or stopped, and every item has settled. */
   done: Promise<void> | undefined;
 
   readonly #inFlight = new Set<Batch<T>>();
   readonly #bell = new Bell();
   readonly #deadline: Deadline;
-  readonly #pacer = new Pacer(() => {
-    this.door.refill?.();
-    this.#bell.ring();
-  });
   readonly #flushes: { readonly end: number; readonly resolve: () => void }[] = [];
   /** Saves each arriving item the look for a full batch. */
   #fullAt = 0;
@@ -42,11 +29,11 @@ export class Lane<T> implements Route<T> {
 
   constructor(engine: Engine<T>, door: Door<T>) {
     const { settings } = engine;
-    const untuned = door.name === 'call' ? Infinity : settings.sizer.max;
+    const untuned = door.traits.whole ? Infinity : settings.sizer.max;
     this.engine = engine;
     this.door = door;
     this.backlog = new Backlog(settings, () => engine.batchSize(untuned));
-    this.#deadline = new Deadline(settings.maxWaitMs ?? HABITS[door.name].maxWaitMs, (end) => this.hurry(end));
+    this.#deadline = new Deadline(settings.maxWaitMs ?? door.traits.defaultWaitMs, (end) => this.hurry(end));
   }
 
   /** Every item before this position has settled. */
@@ -59,7 +46,7 @@ export class Lane<T> implements Route<T> {
   /** Runs the lane in the calling async context, which is then the one that the function sees. */
   start(): Promise<void> {
     this.engine.lanes.add(this);
-    if (this.door.name === 'consume') this.#idleSince = performance.now();
+    if (this.door.traits.pulls) this.#idleSince = performance.now();
     return (this.done = this.#run());
   }
 
@@ -81,7 +68,7 @@ export class Lane<T> implements Route<T> {
   /** Sends the items before `end` without waiting for batches to fill. Gives the end that it went by. */
   hurry(end: number): number {
     // The rest of a unit is still in the source, and to send a part would shift every later unit.
-    const part = this.door.name === 'consume' && !this.#sealed ? end % this.engine.settings.sizer.unit : 0;
+    const part = this.door.traits.pulls && !this.#sealed ? end % this.engine.settings.sizer.unit : 0;
     this.backlog.hurry(end - part);
     this.#bell.ring();
     return end - part;
@@ -122,21 +109,17 @@ export class Lane<T> implements Route<T> {
       this.#fullAt = this.backlog.fullAt;
       await this.#bell.wait();
     }
-    this.#pacer.stop();
     this.#deadline.clear();
     const { failure } = this.stopped;
     while (failure && this.backlog.size) await this.lose(this.backlog.takeAll().map((rest) => unsent(rest, failure)));
     this.engine.lanes.delete(this);
-    for (const { resolve } of this.#flushes) resolve();
+    this.#endFlushes(Infinity);
   }
 
   #sendWhatIsReady(): void {
     while (this.#hasSlot && !this.stopped.failure) {
       if (!this.backlog.hasBatch) return this.door.refill?.();
-      const now = performance.now();
-      if (!this.#pacer.allowsBatch(now)) return;
-      this.#pacer.noteBatch(now);
-      this.#reportWait(now);
+      this.#reportWait();
       const batch = this.backlog.take();
       if (!this.backlog.size) this.#deadline.clear();
       if (batch) void this.#deliver(batch);
@@ -153,15 +136,21 @@ export class Lane<T> implements Route<T> {
     this.backlog.release(batch);
     this.door.delivered?.(calls);
 
-    const expectsMore = this.door.name === 'consume' || this.backlog.size > 0;
+    const expectsMore = this.door.traits.pulls || this.backlog.size > 0;
     if (!this.#inFlight.size && expectsMore) this.#idleSince = performance.now();
-    while (this.#flushes[0] && this.#flushes[0].end <= this.settledBefore) this.#flushes.shift()?.resolve();
+    if (this.#flushes.length) this.#endFlushes(this.settledBefore);
     this.#bell.ring();
   }
 
-  #reportWait(now: number): void {
-    const { waitsFor } = HABITS[this.door.name];
-    if (waitsFor && this.#idleSince !== undefined) this.engine.events.emit('wait', waitsFor, now - this.#idleSince);
+  #endFlushes(settledBefore: number): void {
+    const open = this.#flushes.findIndex(({ end }) => end > settledBefore);
+    for (const { resolve } of this.#flushes.splice(0, open < 0 ? Infinity : open)) resolve();
+  }
+
+  #reportWait(): void {
+    if (this.#idleSince === undefined) return;
+    const { whole, pulls } = this.door.traits;
+    if (!whole) this.engine.events.emit('wait', pulls ? 'source' : 'queue', performance.now() - this.#idleSince);
     this.#idleSince = undefined;
   }
 }

@@ -1,32 +1,28 @@
-/** How long batches may follow one another before timers and I/O get their turn. */
-const LONGEST_TURN_MS = 10;
+/** Batches may follow one another for about twice this long before timers and I/O get their turn. */
+const CHECK_EVERY_MS = 5;
 
-/** Watches for the next turn of the event loop, which batches that never wait for I/O would otherwise put off. */
+/** Lets the event loop turn, which batches that never wait for I/O would otherwise put off. */
 export class Pacer {
-  readonly #onTurn: () => void;
+  #checkedAt = performance.now();
   #immediate: NodeJS.Immediate | undefined;
-  #since = 0;
+  #nextTurn: Promise<void> | undefined;
 
-  constructor(onTurn: () => void) {
-    this.#onTurn = onTurn;
-  }
-
-  /** False when the next batch must wait for `onTurn`. */
-  allowsBatch(now: number): boolean {
-    return !this.#immediate || now - this.#since < LONGEST_TURN_MS;
-  }
-
-  noteBatch(now: number): void {
-    if (this.#immediate) return;
-    this.#since = now;
-    this.#immediate = setImmediate(() => {
-      this.#immediate = undefined;
-      this.#onTurn();
+  /** What to wait for before the next batch, if the loop has not turned since the last check. */
+  hold(): Promise<void> | undefined {
+    const now = performance.now();
+    if (now - this.#checkedAt < CHECK_EVERY_MS) return undefined;
+    if (this.#nextTurn) return this.#nextTurn;
+    this.#checkedAt = now;
+    this.#nextTurn = new Promise((resolve) => {
+      this.#immediate = setImmediate(() => {
+        this.#nextTurn = undefined;
+        resolve();
+      });
     });
+    return undefined;
   }
 
   stop(): void {
     clearImmediate(this.#immediate);
-    this.#immediate = undefined;
   }
 }

@@ -1,7 +1,7 @@
 import type { Parcel } from '../backlog/parcel.ts';
 import { Backoff } from '../failures/backoff.ts';
 import { type Action, decide } from '../failures/decide.ts';
-import type { Diagnosis } from '../failures/diagnosis.ts';
+import type { Diagnosis, FailureKind } from '../failures/diagnosis.ts';
 import type { Failure, Loss } from '../failures/loss.ts';
 import { Refusals, type Strength } from '../failures/refusals.ts';
 import type { Piece, Route } from './delivery.ts';
@@ -16,15 +16,23 @@ export class Recovery<T> {
   readonly #refusals = new Refusals();
   #backoff: Backoff | undefined;
   #firstFailure: Failure | undefined;
+  /** The kind that this batch has given up isolating. */
+  #outageKind: FailureKind | undefined;
+  /** A batch that begins in an outage may isolate once all the same, to see whether its next item succeeds. */
+  #grace: boolean;
 
   /** What is to be resent goes on top of `pieces`. */
   constructor(route: Route<T>, pieces: Piece<T>[]) {
     this.#route = route;
     this.#pieces = pieces;
+    const { streak } = route.engine;
+    this.#outageKind = route.door.traits.shared ? streak.kindToSkip() : undefined;
+    this.#grace = streak.inOutage;
   }
 
   noteWritten(size: number): void {
-    this.#backoff = this.#firstFailure = undefined;
+    this.#backoff = this.#outageKind = undefined;
+    this.#setFirstFailure(undefined);
     this.#refusals.noteWritten(size);
   }
 
@@ -38,10 +46,10 @@ export class Recovery<T> {
     const failure = { error, kind: action.kind };
     // A bad item is news. Any other later error may be an echo, as in a transaction that the first one broke.
     if (!this.#firstFailure || (action.kind === 'badItem' && this.#firstFailure.kind !== 'badItem')) {
-      this.#firstFailure = failure;
+      this.#setFirstFailure(failure);
     }
     if (action.verb === 'isolate') return [this.#isolate(piece.parcel, failure, action)];
-    if (action.verb === 'fail') return [lossOf(piece.parcel, this.#firstFailure, action, false)];
+    if (action.verb === 'fail') return [lossOf(piece.parcel, this.#causeOf(failure), action, false)];
     this.#resend(piece.parcel, action);
     return [];
   }
@@ -88,6 +96,7 @@ export class Recovery<T> {
 
   /** Every piece has settled, so it is known whether one item was to blame. */
   conclude(): void {
+    this.#setFirstFailure(undefined);
     const suspicion = this.#refusals.conclude();
     if (suspicion) this.#route.engine.evidence.noteRecovered(suspicion);
   }
@@ -96,8 +105,22 @@ export class Recovery<T> {
     return this.#route.engine.settings.sizer.unit;
   }
 
+  #setFirstFailure(failure: Failure | undefined): void {
+    const { openFailures } = this.#route;
+    if (this.#firstFailure) openFailures.delete(this.#firstFailure);
+    if (failure) openFailures.add(failure);
+    this.#firstFailure = failure;
+  }
+
+  /** Batches of one caller can share a transaction, so an unrecognised error may echo another batch's. */
+  #causeOf(failure: Failure): Failure {
+    const { door, openFailures } = this.#route;
+    const [first] = failure.kind === 'fatal' && !door.traits.shared ? openFailures : [this.#firstFailure];
+    return first ?? failure;
+  }
+
   #decide({ parcel, history }: Piece<T>, diagnosis: Diagnosis, itemLevel: boolean, startedAt: number): Action {
-    const { engine, door, outageKind } = this.#route;
+    const { engine, door } = this.#route;
     const { atomicBatches, idempotent, deadLetter, retry, sizer } = engine.settings;
     const { kind, retryAfterMs } = diagnosis;
     if (kind === 'throttled') engine.throttle.noteThrottled(startedAt);
@@ -114,9 +137,9 @@ export class Recovery<T> {
       divisible: parcel.size > this.#unit,
       sizeHasSucceeded: itemLevel || engine.evidence.hasSucceeded(parcel.size),
       timeToRetry: backoff.allows(retryAfterMs),
-      isolates: door.name === 'add' || deadLetter !== undefined,
-      inCallersContext: door.name !== 'add',
-      outageKind,
+      isolates: door.traits.shared || deadLetter !== undefined,
+      inCallersContext: !door.traits.shared,
+      outageKind: this.#outageKind,
     });
     if (action.backOff) this.#backoff = backoff;
     return action;
@@ -129,6 +152,7 @@ export class Recovery<T> {
     if (backOff && this.#backoff) this.notBefore = now + this.#backoff.nextDelayMs();
     this.#queue(split ? parcel.halves(this.#unit) : [parcel], history);
     const delayMs = Math.max(0, this.notBefore - now, throttle.pausedUntil - now);
+    if (this.#route.stopped.failure) return;
     events.emit('retry', { size: parcel.size, kind, attempt: history.attempts, delayMs, split });
   }
 
@@ -138,18 +162,18 @@ export class Recovery<T> {
 
   /** Fails items alone, unless so many have in a row that the fault is more likely the sink's. */
   #isolate(parcel: Parcel<T>, failure: Failure, action: Action): Loss<T> {
-    const { engine } = this.#route;
-    const outage = engine.failureStreak >= engine.settings.maxConsecutiveFailures;
-    if (outage) this.#route.outageKind = action.kind;
-    else engine.failureStreak += parcel.size;
+    const admitted = this.#route.engine.streak.admit(parcel.size, action.kind);
+    const isolated = admitted || (this.#grace && this.#pieces.length > 0);
+    this.#grace = false;
+    if (!isolated) this.#outageKind = action.kind;
     // This error has found its owner, and must not be given as the cause for other items.
-    this.#firstFailure = undefined;
-    return lossOf(parcel, failure, action, !outage);
+    this.#setFirstFailure(undefined);
+    return lossOf(parcel, failure, action, isolated);
   }
 
-  #weighAsEvidence({ parcel: { size }, cutBy }: Piece<T>, diagnosis: Diagnosis, { kind, verb }: Action): void {
+  #weighAsEvidence({ parcel: { size } }: Piece<T>, diagnosis: Diagnosis, { kind, verb }: Action): void {
     const { evidence } = this.#route.engine;
-    if (kind === 'badItem') return;
+    if (kind === 'badItem' || kind === this.#outageKind) return;
     if (kind === 'tooLarge' && size <= this.#unit) return this.#refusals.noteOversizedItem();
 
     const untried = size > this.#unit && !evidence.hasSucceeded(size);
@@ -161,7 +185,7 @@ export class Recovery<T> {
     if (strength && verb === 'split') {
       this.#refusals.noteRefused({ size, strength });
     } else if (strength) {
-      evidence.noteLost({ size, strength }, cutBy !== 'size');
+      evidence.noteLost({ size, strength });
     } else if (kind !== 'throttled') {
       this.#refusals.noteOutage();
       evidence.noteOutage();

@@ -5,6 +5,7 @@ let openScopes = 0;
 
 /** One run of user code that a writer waits for. If that code waited for the writer in turn, both would hang. */
 export class Scope {
+  readonly hook: 'fn' | 'deadLetter';
   readonly #writer: object;
   readonly #queued: boolean;
   #parent: Scope | undefined = Scope.#current();
@@ -12,7 +13,8 @@ export class Scope {
   #afterwards: (() => void)[] | undefined;
 
   /** `queued` is true for code that the `add` queue waits for. The scope must be closed. */
-  constructor(writer: object, queued: boolean) {
+  constructor(writer: object, hook: Scope['hook'], queued: boolean) {
+    this.hook = hook;
     this.#writer = writer;
     this.#queued = queued;
     openScopes++;

@@ -1,7 +1,8 @@
 import { HttpError } from '../errors.ts';
 
-/** Enough of an error's body to explain it. */
+/** Enough of an error's body to explain it, and as long as that is worth waiting for. */
 const MOST_BODY_BYTES = 64 * 1024;
+const LONGEST_BODY_MS = 1000;
 
 /** Goes by the tag: the `undici` package has a class of its own, and touching the global one loads all of fetch. */
 export function isResponse(value: unknown): value is Response {
@@ -12,11 +13,14 @@ export async function toHttpError({ status, headers, body }: Response): Promise<
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   try {
-    for await (const chunk of body ?? []) {
-      chunks.push(chunk);
-      bytes += chunk.length;
-      if (bytes >= MOST_BODY_BYTES) break;
-    }
+    const start = new WritableStream<Uint8Array>({
+      write(chunk, stream): void {
+        chunks.push(chunk);
+        bytes += chunk.length;
+        if (bytes >= MOST_BODY_BYTES) stream.error();
+      },
+    });
+    await body?.pipeTo(start, { signal: AbortSignal.timeout(LONGEST_BODY_MS) });
   } catch {
     // The status is the answer, even if its body was cut short or had been read already.
   }

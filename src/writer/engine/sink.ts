@@ -1,4 +1,5 @@
 import { isNativeError } from 'node:util/types';
+import { describe } from '../../rules.ts';
 import type { Parcel } from '../backlog/parcel.ts';
 import type { BatchEvent } from '../events.ts';
 import { diagnose, errorTypeOf } from '../failures/classify/index.ts';
@@ -59,9 +60,9 @@ export class Sink<T> {
   }
 
   send(parcel: Parcel<T>, door: Door<T>, attempt: number): Promise<Reply> {
-    const start = { door: door.name, size: parcel.size, attempt, callers: door.callersOf(parcel) };
+    const start = { door: door.traits.name, size: parcel.size, attempt, callers: door.callersOf(parcel) };
     return this.#tracing.runBatch(start, () => {
-      const scope = new Scope(this, door.name === 'add');
+      const scope = new Scope(this, 'fn', door.traits.shared);
       return scope.run(() => this.#call(parcel, door, scope));
     });
   }
@@ -94,7 +95,7 @@ export class Sink<T> {
       if (isResponse(result) && !result.ok) throw await toHttpError(result);
       durationMs = performance.now() - flight.startedAt;
       outcome = this.#read(result, parcel);
-      if (door.name !== 'call' || this.#settings.itemResults) releaseBody(result);
+      if (!door.traits.whole || this.#settings.itemResults) releaseBody(result);
     } catch (error) {
       durationMs = performance.now() - flight.startedAt;
       outcome = { type: 'thrown', error, diagnosis: this.diagnose(error) };
@@ -121,7 +122,9 @@ export class Sink<T> {
 
 function copyValues(values: readonly unknown[], size: number): unknown[] {
   if (Array.isArray(values) && values.length === size) return values.slice();
-  const returned = Array.isArray(values) ? `${values.length}` : 'something that is not an array';
+  // The mistake is reported here, so a rejection must not also crash the process.
+  if (values instanceof Promise) values.catch(() => {});
+  const returned = Array.isArray(values) ? values.length : describe(values);
   throw new TypeError(`itemResults must return one value for each of the ${size} items, but returned ${returned}`);
 }
 

@@ -45,6 +45,15 @@ describe.each([
   });
 });
 
+test('a unit of an array or a source is in the group of its first item, and added items each in their own', async () => {
+  const sink = atomicSink();
+  const write = instrument(sink.fn, { dataBatchSize: 2, groupBy: (item) => item });
+  const items = ['a', '1', 'b', '1', 'a', '2'];
+  for (const send of [write, write.consume]) await finish(send(items));
+  await finish(Promise.all(items.map((item) => write.add(item))));
+  expect(sink.batches.map((batch) => batch.join('')).join(' ')).toBe('a1a2 b1 a1a2 b1 aa 11 b 2');
+});
+
 test('a full group does not wait behind an older one that is still filling', async () => {
   const sink = heldSink();
   const write = instrument(sink.fn, { batchSize: 2, maxWaitMs: 1000, groupBy: (item) => item[0] });

@@ -1,7 +1,17 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { BatchError, HttpError, instrument } from 'batchwise';
 import { describe, expect, test, vi } from 'vitest';
-import { atomicSink, errors, finish, heldSink, range, sleep, useFakeTimers, watch } from '../../support/writer.ts';
+import {
+  atomicSink,
+  errors,
+  finish,
+  heldSink,
+  range,
+  silenceWarnings,
+  sleep,
+  useFakeTimers,
+  watch,
+} from '../../support/writer.ts';
 
 describe('on a fake clock', () => {
   useFakeTimers();
@@ -97,15 +107,32 @@ describe('on a fake clock', () => {
   });
 });
 
-test('a long run of synchronous batches lets the event loop turn', async () => {
+test.each([
+  ['one call', (write) => write(range(500, 1))],
+  ['many calls', (write) => range(100, 1).reduce((last, item) => last.then(() => write([item])), Promise.resolve())],
+  ['a bisection', (write) => write([0, 0, 0, 0, 0])],
+])('synchronous batches let the event loop turn during %s', async (_, send) => {
   let now = 0;
   const clock = vi.spyOn(performance, 'now').mockImplementation(() => now);
-  let batchesBeforeTurn = Infinity;
-  const write = instrument(() => now++, { batchSize: 1 });
-  setImmediate(() => (batchesBeforeTurn = now));
-  await write(range(100));
+  const fn = ([item]) => {
+    now += 2;
+    if (!item) throw errors.badItem();
+  };
+  const write = instrument(fn, { batchSize: 5, atomicBatches: true, deadLetter() {} });
+  let blockedMs = Infinity;
+  setImmediate(() => (blockedMs = now));
+  await send(write);
   clock.mockRestore();
-  expect(batchesBeforeTurn).toBe(10);
+  expect(blockedMs).toBe(12);
+});
+
+test('a strategy that throws fails no write', async () => {
+  const warn = silenceWarnings();
+  const plan = () => ({ mode: 'searching', batchSize: 1, itemsPerSecond: 0, step: 0 });
+  const strategy = { start: () => ({ plan, record: () => JSON.parse('') }) };
+  expect(await instrument(([item]) => item, { strategy })([1, 2])).toEqual([1, 2]);
+  expect(warn).toHaveBeenCalledTimes(2);
+  warn.mockRestore();
 });
 
 describe('a fetch Response', () => {
@@ -120,6 +147,13 @@ describe('a fetch Response', () => {
     const body = new ReadableStream({ pull: (stream) => stream.enqueue(new Uint8Array(10_000)) });
     const { cause } = await instrument(() => new Response(body, { status: 500 }))([1]).catch((error) => error);
     expect(cause.body).toHaveLength(65_536);
+  });
+
+  test('with an error body that stalls is not waited for', async () => {
+    const cancel = vi.fn();
+    const write = instrument(() => new Response(new ReadableStream({ cancel }), { status: 503 }));
+    await expect(write([1])).rejects.toMatchObject({ cause: { status: 503 } });
+    expect(cancel).toHaveBeenCalledOnce();
   });
 
   test('keeps its body for a call, and has it released where nobody receives it', async () => {

@@ -49,6 +49,16 @@ describe('a writer that may resend', () => {
     expect(write.sizer.next()).toBeGreaterThan(1000);
   });
 
+  test.each([70, 90, 120])('finds a lifted limit when every call has %i items', async (length) => {
+    let limit = 50;
+    const write = instrument(limitedTo(() => limit).fn, { batchSize: 100, atomicBatches: true });
+    for (const call of range(400)) {
+      if (call === 20) limit = Infinity;
+      await finish(write(range(length)));
+    }
+    expect(write.sizer.state.ceiling).toBeUndefined();
+  });
+
   test('learns a limit that shows only as a lost connection', async () => {
     const sink = limitedTo(() => 300, errors.uncertain);
     const write = instrument(sink.fn, { batchSize: 1000, idempotent: true });
@@ -91,6 +101,15 @@ describe('no ceiling is learned from', () => {
     expect([changes, box.items, sink.stored.length]).toEqual([[], isolated, 640 - isolated.length]);
   });
 
+  test('a time in which the sink refused everything as too large', async () => {
+    let outage = true;
+    const write = instrument(atomicSink(() => outage && errors.tooLarge()).fn, { batchSize: 64, atomicBatches: true });
+    await finish(Promise.allSettled(range(1024).map((item) => write.add(item))));
+    outage = false;
+    await finish(write.add(1));
+    expect(write.sizer.state.ceiling).toBeUndefined();
+  });
+
   test('eight "no such table" errors', async () => {
     const [sink, box] = [atomicSink(firstCalls(8, errors.fatal)), deadLetterBox()];
     const write = instrument(sink.fn, { batchSize: 64, atomicBatches: true, deadLetter: box.deadLetter });
@@ -127,5 +146,19 @@ describe('a writer that may not resend', () => {
   ])('learns nothing from %s', async (_, fault) => {
     const write = instrument(atomicSink(fault).fn, { batchSize: 200 });
     expect([await failuresIn(write, 5), write.sizer.state.ceiling]).toEqual([1, undefined]);
+  });
+
+  test('learns nothing from errors that happen to meet the larger of its small calls', async () => {
+    const write = instrument(limitedTo(() => 1, errors.uncertain).fn, { batchSize: 500 });
+    for (const length of [4, 1, 4, 1, 4, 1]) await finish(write(range(length)));
+    expect(write.sizer.state.ceiling).toBeUndefined();
+  });
+
+  test('learns nothing from one oversized item in its first batch, and soon from a real limit as low', async () => {
+    const oversized = instrument(atomicSink((_, call) => call === 1 && errors.tooLarge()).fn, { maxBatchSize: 100 });
+    expect([await failuresIn(oversized, 5), oversized.sizer.state.ceiling]).toEqual([1, undefined]);
+    const limited = instrument(limitedTo(() => 10).fn);
+    expect(await failuresIn(limited, 10)).toBeLessThanOrEqual(3);
+    expect(limited.sizer.state.ceiling).toBeLessThanOrEqual(10);
   });
 });

@@ -30,7 +30,7 @@ test('with no declaration, an item error is never resent, and stops a call that 
 
 test.each([
   [() => [1], 'one value for each of the 2 items, but returned 1'],
-  [async (values) => values, 'but returned something that is not an array'],
+  [() => Promise.reject(new Error('late')), 'but returned a promise'],
   [() => null.items, 'Cannot read properties of null'],
 ])('unreadable results make the batch uncertain, and are not resent: %#', async (read, message) => {
   const write = instrument((items) => items, { atomicBatches: true, idempotent: true, itemResults: read });

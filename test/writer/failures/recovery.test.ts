@@ -90,18 +90,25 @@ describe('honest outcomes', () => {
     expect([error.failed, error.uncertain, sink.batches.length]).toEqual([[], range(4), 1]);
   });
 
-  test.each([4, 5])("in its caller's transaction, a call whose last of %i rows is bad rejects", async (count) => {
-    let broken = false;
-    const insert = (items) => {
-      if (broken) throw errors.abortedTransaction();
-      broken = items.includes(count - 1);
-      if (broken) throw errors.badItem();
-    };
-    const box = deadLetterBox();
-    const write = instrument(insert, { batchSize: 4, atomicBatches: true, deadLetter: box.deadLetter });
-    expect((await finish(write(range(count)))).error).toMatchObject({ code: '23505', kind: 'badItem' });
-    expect(box.items).toEqual([]);
-  });
+  test.each([
+    [4, 3, 1],
+    [5, 4, 1],
+    [8, 0, 2],
+  ])(
+    "in its caller's transaction, a call of %i rows with row %i bad rejects, at concurrency %i",
+    async (count, bad, concurrency) => {
+      let broken = false;
+      const insert = (items) => {
+        if (broken) throw errors.abortedTransaction();
+        broken = items.includes(bad);
+        if (broken) throw errors.badItem();
+      };
+      const box = deadLetterBox();
+      const write = instrument(insert, { batchSize: 4, concurrency, atomicBatches: true, deadLetter: box.deadLetter });
+      expect((await finish(write(range(count)))).error).toMatchObject({ code: '23505', kind: 'badItem' });
+      expect(box.items).toEqual([]);
+    },
+  );
 
   test('an import at concurrency 4 that restarts from offset misses no row', async () => {
     const sink = atomicSink(
@@ -163,13 +170,24 @@ describe('bad items', () => {
     expect(sink.batches.length).toBeLessThanOrEqual(2 * 101 + 10);
   });
 
-  test('after such an outage, a later call still gets past its one bad row', async () => {
+  test('after such an outage, a later call still gets past a bad first row', async () => {
     let outage = true;
-    const sink = atomicSink((items) => (outage || items.includes(5)) && errors.badItem());
+    const sink = atomicSink((items) => (outage || items.includes(0)) && errors.badItem());
     const write = instrument(sink.fn, { atomicBatches: true, deadLetter() {}, maxConsecutiveFailures: 3 });
     expect((await finish(write(range(10)))).state).toBe('rejected');
     outage = false;
     expect((await finish(write(range(10)))).state).toBe('resolved');
+  });
+
+  test('after such an outage, the queue soon isolates bad rows again', async () => {
+    let outage = true;
+    const sink = atomicSink((items) => (outage || items.some((item) => item % 100 === 0)) && errors.badItem());
+    const write = instrument(sink.fn, { batchSize: 200, atomicBatches: true });
+    const addAll = (items) => finish(Promise.allSettled(items.map((item) => write.add(item))));
+    await addAll(range(400));
+    outage = false;
+    await addAll(range(10_000));
+    expect(sink.stored).toEqual(range(8800, 1200).filter((item) => item % 100));
   });
 
   test('a deadLetter that throws stops the call, which still lists the item', async () => {
