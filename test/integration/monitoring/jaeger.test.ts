@@ -62,7 +62,7 @@ test('Jaeger returns a search as a tune trace, with the figures of each event', 
 
 test("Jaeger returns the pg driver's span under batch, and batch under write", () =>
   vi.waitFor(async () => {
-    const [{ spans = [] } = {}] = await jaeger.traces('shop', 'write orders');
+    const spans = (await jaeger.traces('shop', 'write orders'))[0]?.spans ?? [];
     const batches = childrenOf(named('write orders', spans)[0], spans);
     expect(batches.reduce((sum, batch) => sum + Number(tagsOf(batch)['batchwise.batch.size']), 0)).toBe(6000);
     for (const batch of batches) {

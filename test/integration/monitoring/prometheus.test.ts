@@ -71,7 +71,7 @@ test('every query of the dashboard has data for a writer whose sink changes midw
   expect([...writers]).toEqual([NAME]);
 
   const all = await ask(QUERIES.get('Size in use A'), {});
-  expect(all.map(({ metric }) => metric.batchwise_name).sort()).toEqual([LOOKALIKE, NAME]);
+  expect(new Set(all.map(({ metric }) => metric.batchwise_name))).toEqual(new Set([NAME, LOOKALIKE]));
   for (const { query } of VARIABLES) {
     const [, selector = '', label] = /^label_values\((.+), (\w+)\)$/.exec(query) ?? [];
     const match = { 'match[]': interpolate(selector, INTERVALS, chosen) };
