@@ -1,25 +1,27 @@
 // Loads generated rows into an embedded PostgreSQL through batchwise, and compares that with a fixed size.
-// Usage: npm start -- [--keep-running] [--seconds 10] [--port 9464]
+// Usage: npm start -- [--keep-running] [--rounds 10] [--port 9464]
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { PGlite } from '@electric-sql/pglite';
-import { type BatchEvent, instrument, type Writer } from 'batchwise';
+import { instrument, type Progress, type Writer } from 'batchwise';
 import { startTelemetry } from 'batchwise/telemetry';
-import { format, printEvents, printPlots, progressPrinter } from './display.ts';
+import { format, printEvents, recordPlots } from './display.ts';
 import { countOrders, insertOrders, type Order, ordersFor, resetTable } from './orders.ts';
 
 const NAIVE_SIZE = 100;
-const NETWORK_MS = 40;
+const ROUND_MS = 1000;
+/** With --keep-running, latency comes and goes, so that a dashboard has something to show. */
+const NETWORK = { latencyMs: 40, everyRounds: 60 };
 
 const { values: flags } = parseArgs({
   options: {
     'keep-running': { type: 'boolean' },
-    seconds: { type: 'string', default: '10' },
+    rounds: { type: 'string', default: '10' },
     port: { type: 'string' },
   },
 });
-const durationMs = 1000 * Number(flags.seconds);
-if (!(durationMs > 0)) throw new RangeError(`--seconds must be a number above 0, but is ${flags.seconds}`);
+const rounds = Number(flags.rounds);
+if (!(rounds >= 1)) throw new RangeError(`--rounds must be a number of at least 1, but is ${flags.rounds}`);
 
 const port = flags.port === undefined ? undefined : Number(flags.port);
 const telemetry = await startTelemetry({ serviceName: 'batchwise-demo', prometheus: { port } });
@@ -32,43 +34,49 @@ async function insert(orders: Order[]): Promise<void> {
   await insertOrders(db, orders);
 }
 
-/** Writes into an empty table for a while, checks the count, and gives the rows a second. */
-async function load(write: Writer<Order, void>, forMs: number): Promise<number> {
+/** Writes into an empty table for one round, and checks that every row is there. */
+async function load(write: Writer<Order, void>): Promise<Progress> {
   await resetTable(db);
-  const { written, durationMs: tookMs } = await write.consume(ordersFor(forMs), {
-    onProgress: progressPrinter(write.sizer),
-  });
+  const summary = await write.consume(ordersFor(ROUND_MS));
   const count = await countOrders(db);
-  if (count !== written) throw new Error(`${written} rows were written, but the table has ${count}`);
-  console.log(`The table has all ${format(count)} rows.`);
-  return (1000 * written) / tookMs;
+  if (count !== summary.written) throw new Error(`${summary.written} rows were written, but the table has ${count}`);
+  return summary;
 }
 
-console.log('\nWith batchwise choosing the size:');
 const tuned = instrument(insert, { name: 'orders', atomicBatches: true });
-const batches: BatchEvent[] = [];
-const keep = (batch: BatchEvent): number => batches.push(batch);
-printEvents(tuned.sizer);
-tuned.on('batch', keep);
-const tunedRate = await load(tuned, durationMs);
-tuned.off('batch', keep);
-
-console.log(`\nWith a fixed size of ${NAIVE_SIZE}:`);
 const naive = instrument(insert, { name: 'orders-fixed', batchSize: NAIVE_SIZE });
-const naiveRate = await load(naive, durationMs);
+const printPlots = recordPlots(tuned);
+printEvents(tuned.sizer);
+
+async function loadTuned(round: number): Promise<Progress> {
+  const summary = await load(tuned);
+  const { bestBatchSize, mode } = tuned.sizer.state;
+  console.log(`Round ${round}: ${format(summary.written)} rows counted, best size ${format(bestBatchSize)}, ${mode}`);
+  return summary;
+}
+
+// The database warms up first, and the two writers take turns, so that neither has the better conditions.
+await load(naive);
+const results: { tuned: Progress; naive: Progress }[] = [];
+for (let round = 1; round <= rounds; round++) results.push({ tuned: await loadTuned(round), naive: await load(naive) });
 await naive.close();
 
-printPlots(batches);
-console.log(
-  `\nTuned to ${format(tuned.sizer.state.bestBatchSize)}: ${format(tunedRate)} rows/s. ` +
-    `Fixed at ${NAIVE_SIZE}: ${format(naiveRate)} rows/s. Ratio: ${(tunedRate / naiveRate).toFixed(2)}.`,
-);
+const total = (writer: 'tuned' | 'naive', of: keyof Progress): number =>
+  results.reduce((sum, result) => sum + result[writer][of], 0);
+const rate = (writer: 'tuned' | 'naive'): number => (1000 * total(writer, 'written')) / total(writer, 'durationMs');
+printPlots();
+console.log(`
+The row count was right in every round.
+Tuned:        ${format(rate('tuned'))} rows/s
+Fixed at ${NAIVE_SIZE}: ${format(rate('naive'))} rows/s
+Ratio:        ${(rate('tuned') / rate('naive')).toFixed(2)}`);
 
-// The sink changes every round, so that a dashboard has something to show.
-while (flags['keep-running']) {
-  latencyMs = NETWORK_MS - latencyMs;
-  console.log(`\nWriting on, with ${latencyMs} ms of latency. Ctrl-C ends it.`);
-  await load(tuned, 3 * durationMs);
+for (let round = 0; flags['keep-running']; round++) {
+  if (round % NETWORK.everyRounds === 0) {
+    latencyMs = NETWORK.latencyMs - latencyMs;
+    console.log(`\nWriting on, with ${latencyMs} ms of latency. Ctrl-C ends it.`);
+  }
+  await loadTuned(rounds + round + 1);
 }
 
 await tuned.close();

@@ -20,9 +20,11 @@ export async function resetTable(db: PGlite): Promise<void> {
 
 /** An ordinary batch function: one statement, so it commits or rolls back whole. */
 export async function insertOrders(db: PGlite, orders: Order[]): Promise<void> {
-  const values = orders.map((_, row) => `($${3 * row + 1}, $${3 * row + 2}, $${3 * row + 3})`);
-  const parameters = orders.flatMap(({ id, customer, cents }) => [id, customer, cents]);
-  await db.query(`INSERT INTO orders VALUES ${values.join()}`, parameters);
+  await db.query('INSERT INTO orders SELECT * FROM unnest($1::int[], $2::text[], $3::int[])', [
+    orders.map(({ id }) => id),
+    orders.map(({ customer }) => customer),
+    orders.map(({ cents }) => cents),
+  ]);
 }
 
 export async function countOrders(db: PGlite): Promise<number | undefined> {

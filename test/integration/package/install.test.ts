@@ -42,7 +42,7 @@ test('publint and attw find nothing', async () => {
 });
 
 test('npm start loads and counts the rows, and compares with a fixed size', async () => {
-  const output = await run(root, 'npm', 'start', '--', '--seconds', '2', '--port', '0');
-  expect(output.match(/The table has all [\d,]+ rows/g)).toHaveLength(2);
-  expect(output).toMatch(/new best[^]*Batch size[^]*Ratio: \d/);
+  const output = await run(root, 'npm', 'start', '--', '--rounds', '2', '--port', '0');
+  expect(output.match(/[\d,]+ rows counted/g)).toHaveLength(2);
+  expect(output).toMatch(/new best[^]*Batch size[^]*Ratio: +\d/);
 });
