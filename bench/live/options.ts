@@ -14,6 +14,7 @@ const USAGE = `npm run bench:live -- [options]
   --whole            no turns: every job is one array call
   --trace            print the size and time of each batch that adaptive sends
   --results file     where results are kept; a figure comes from the latest run that has it
+  --plot file        also draw the results, as SVG
   --report           only print the results file
   --smoke            tiny jobs that check the harness and measure nothing`;
 
@@ -28,6 +29,7 @@ export interface Options {
   readonly whole: boolean;
   readonly trace: boolean;
   readonly resultsFile: string;
+  readonly plotFile: string | undefined;
 }
 
 function choose<Name extends string>(flag: string, list: string | undefined, from: Record<Name, unknown>): Name[] {
@@ -47,6 +49,7 @@ export function readOptions(): Options {
       contenders: text,
       repeats: text,
       results: text,
+      plot: text,
       'keep-sweep': flag,
       whole: flag,
       trace: flag,
@@ -74,5 +77,6 @@ export function readOptions(): Options {
     whole: values.whole ?? false,
     trace: values.trace ?? false,
     resultsFile: values.results ?? `${scratch}.json`,
+    plotFile: values.plot,
   };
 }
