@@ -15,14 +15,22 @@ export function endOpenTunes(): void {
   for (const tune of openTunes) tune.end('close');
 }
 
+/** The SDK reads the wall clock anew, in whole milliseconds, for each span, so a child could end after its parent. */
+function steadyClock(): () => number {
+  const origin = Date.now() - performance.now();
+  return () => origin + performance.now();
+}
+
 /** One open `tune` span. It holds its sizer weakly, since a timer and `openTunes` hold it. */
 class Tune {
   readonly span: Span;
+  readonly now: () => number;
   readonly #sizer: WeakRef<Sizer>;
   readonly #timer = setTimeout(() => this.end('timeout'), LONGEST_TUNE_MS).unref();
 
-  constructor(span: Span, sizer: Sizer) {
+  constructor(span: Span, now: () => number, sizer: Sizer) {
     this.span = span;
+    this.now = now;
     this.#sizer = new WeakRef(sizer);
     openTunes.add(this);
   }
@@ -42,7 +50,7 @@ class Tune {
         [ATTRIBUTE.throughput]: state?.itemsPerSecond,
         [ATTRIBUTE.limitedBy]: state?.limitedBy,
       });
-      this.span.end();
+      this.span.end(this.now());
     });
   }
 }
@@ -75,7 +83,9 @@ export class TuneSpans {
   noteEvent(event: keyof typeof EVENT, attributes: Attributes): void {
     const tune = this.#tune?.open ? this.#tune : this.#begin(attributes[ATTRIBUTE.reason]);
     if (!tune) return;
-    safely(() => this.#tracer.start(EVENT[event], { attributes }, trace.setSpan(ROOT_CONTEXT, tune.span))?.end());
+    const startTime = tune.now();
+    const span = this.#tracer.start(EVENT[event], { attributes, startTime }, trace.setSpan(ROOT_CONTEXT, tune.span));
+    safely(() => span?.end(startTime));
     if (!this.#searching) tune.end('settled');
   }
 
@@ -84,7 +94,9 @@ export class TuneSpans {
   }
 
   #begin(reason?: Attributes[string]): Tune | undefined {
-    const span = this.#tracer.start(SPAN.tune, { attributes: { [ATTRIBUTE.reason]: reason } }, ROOT_CONTEXT);
-    return (this.#tune = span && new Tune(span, this.#sizer));
+    const now = steadyClock();
+    const options = { attributes: { [ATTRIBUTE.reason]: reason }, startTime: now() };
+    const span = this.#tracer.start(SPAN.tune, options, ROOT_CONTEXT);
+    return (this.#tune = span && new Tune(span, now, this.#sizer));
   }
 }
