@@ -11,6 +11,7 @@ const LIKENESS = 0.15;
 const OPEN_MIND = 0.01;
 /** A cost that falls leaves at least this share of a duration. */
 const LEAST_LEFT = 0.1;
+/** A change that spares the shape is this many times as likely as each other kind. */
 const SAME_WEIGHT = 2;
 
 /**

@@ -8,10 +8,10 @@ const SPACING = 1.34;
 const SPAN_BELOW = 10;
 const SPAN_ABOVE = 8;
 /**
- * How many times as long as the largest size timed a new size may take: where the time is all fixed cost, and where
- * none of it is, since overshooting a peak wastes a long batch. It must do so with this many standard deviations to spare.
+ * Overshooting a peak wastes a long batch. So a new size may take only so many times as long as the largest one timed:
+ * the most where the time is all fixed cost, the least where none of it is, with standard deviations to spare.
  */
-const MOST_GROWTH = 4.2;
+const MOST_GROWTH = 4;
 const LEAST_GROWTH = 1.3;
 const CAUTION = 1.8;
 /** The longest batch aims at this share of the target, and stays put while it is within this share of that aim. */
@@ -23,7 +23,7 @@ const HOPELESS_SHARE = 0.9;
 export interface Candidates {
   /** In order of size, and never empty. */
   readonly knots: readonly Knot[];
-  /** The largest size that is expected to meet the target duration, if it is within the bounds. */
+  /** The largest size that is expected to meet the target duration, if it is within reach. */
   readonly longest: Knot | undefined;
 }
 
@@ -82,7 +82,7 @@ function fillGaps(curve: Curve, centre: Knot, low: number, high: number, bounds:
   }
 }
 
-/** The knot at which the curve crosses a duration, unless it does not within the bounds. */
+/** The knot at which the curve crosses a duration, unless that is above `high`. */
 function lastWithin(curve: Curve, logMs: number, high: number, bounds: Bounds): Knot | undefined {
   const below = curve.knots.findLast((knot) => knot.logMs <= logMs + TARGET_TOLERANCE);
   if (!below) return curve.knotAt(bounds.min);

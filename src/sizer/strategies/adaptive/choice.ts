@@ -3,25 +3,27 @@ import type { Curve, Knot } from './curve.ts';
 import type { Model } from './model.ts';
 
 /** Larger batches wait longer and hold more, so a size e times larger must earn this much more throughput. */
-const SIZE_PRICE = 0.014;
-/** A rival takes over once it leads by this many standard deviations, so that the best size does not flicker. */
+const SIZE_PRICE = 0.013;
+/** A rival takes over once it leads by this many standard deviations, in a search and after it. */
 const LEAD = 0.15;
-const SETTLED_LEAD = 0.4;
+const SETTLED_LEAD = 0.35;
+/** After a search, a move must also gain this much. */
+const LEAST_GAIN = 0.003;
 /** What a trial teaches is expected to pay off for this many batches, plus this many for each one so far. */
 const FIRST_HORIZON = 30;
 const HORIZON_GROWTH = 1.7;
-const LONGEST_HORIZON = 3000;
+const LONGEST_HORIZON = 1200;
 /** A trial is at most this many times the best size, so that no batch is far longer than its neighbours. */
 const LARGEST_TRIAL = 3.5;
 /** No trial is free: it costs at least this share of its time. */
 const LEAST_LOSS = 0.003;
 /** Trials are spaced out, so each also puts off the others. That matters more, the longer the horizon. */
-const TURN_COST = 0.00002;
+const TURN_COST = 0.0001;
 /** The chance of a cliff in each e-fold beyond the largest size timed, times what it costs. */
 const CLIFF_RISK = 0.1;
 /** A loss of this much from one knot to the next is too steep for a smooth curve. */
 const CLIFF_DROP = 0.12;
-/** A cliff is approached until it is within this factor, and while each step is expected to pay this many times over. */
+/** A cliff is approached until it is within this factor, while each step should pay this many times over. */
 const CLIFF_GAP = 1.04;
 const CLIFF_PAYBACK = 1.2;
 /** The share of time spent on seeing whether a cliff is still there. */
@@ -33,10 +35,9 @@ export const merit = ({ logSize, logMs }: Knot): number => (1 - SIZE_PRICE) * lo
 export function chooseBest(curve: Curve, knots: readonly Knot[], incumbent: Knot, mode: Mode): Knot {
   const leader = knots.reduce((best, knot) => (merit(knot) > merit(best) ? knot : best));
   if (leader === incumbent || !knots.includes(incumbent)) return leader;
-  return merit(leader) - merit(incumbent) >
-    (mode === 'searching' ? LEAD : SETTLED_LEAD) * curve.spread(leader, incumbent)
-    ? leader
-    : incumbent;
+  const spread = curve.spread(leader, incumbent);
+  const needed = mode === 'searching' ? LEAD * spread : SETTLED_LEAD * spread + LEAST_GAIN;
+  return merit(leader) - merit(incumbent) > needed ? leader : incumbent;
 }
 
 /** A size that is worth a batch for what it would teach, if there is one. */

@@ -5,7 +5,7 @@
  *   rounds, hold          turn timings into evidence, free of the effects of concurrency and of stalls
  *   watch, change         tell whether the sink has changed, and `aftermath` guesses how
  *   model, surprises      judge the evidence, and let old evidence go stale
- *   curve, shapes, odds   hold what is known: plausible curves, each corrected by the timings and weighted by its record
+ *   curve, shapes, odds   hold what is known: plausible curves, corrected by the timings and weighted by their record
  *   candidates, choice    pick the best size, and the next trial
  *   progress              reports it, steadily enough for events to mean something
  *

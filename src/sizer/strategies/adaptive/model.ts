@@ -9,21 +9,26 @@ import { Surprises } from './surprises.ts';
 /** Even exact timings are taken to scatter this much, since the curve between knots is not exact. */
 const LEAST_SCATTER = 0.015;
 /** How far the speed of the whole sink wanders in one round, as a share of the noise variance. */
-const DRIFT_SHARE = 0.02;
+const DRIFT_SHARE = 0.015;
 /** How far the slope of the curve wanders in one round, and how far it may have moved when the speed has. */
-const TILT_DRIFT = 0.0025;
+const TILT_DRIFT = 0.0018;
 const TILT_PER_MOVE = 0.3;
 /** Noise alone moves the speed by up to this many of its standard deviations. */
 const NOISE_MOVE = 0.9;
-/** A sink that has changed once may well change again: the variance of its slope, each time its age grows e-fold. */
+/**
+ * A sink that has changed once may well change again. Its slope gains this variance for each share by which the job's
+ * age grows, up to this share in one round.
+ */
 const VOLATILITY = 0.025;
+const LARGEST_AGEING = 0.05;
 /** The slope wanders within this many e-folds of the best size. */
 const TILT_REACH = 2;
-/** The share of a cold start that is left after each round, and how irregularly it fades. */
+/** The share of a cold start that is left after each round, and for how many rounds it counts at all. */
 const COLD_FADE = 0.57;
+const COLD_ROUNDS = 7;
+/** A warm-up is irregular: each round may be off by this share of the whole, and that doubt fades more slowly. */
 const COLD_DOUBT = 0.25;
 const COLD_DOUBT_FADE = 0.87;
-const COLD_ROUNDS = 7;
 /** The usual speed is that of about this many rounds, and of this many once the best size has moved by this share. */
 const USUAL_ROUNDS = 100;
 const USUAL_ROUNDS_KEPT = 6;
@@ -109,7 +114,9 @@ export class Model {
     curve.loosen(rounds * DRIFT_SHARE * this.noise.variance + warming ** 2);
 
     const realMove = Math.max(0, Math.abs(move) - NOISE_MOVE * Math.sqrt(this.noise.variance));
-    const volatility = this.#hasChanged ? VOLATILITY * Math.min(0.05, Math.exp(best.logMs) / this.elapsedMs) : 0;
+    const volatility = this.#hasChanged
+      ? VOLATILITY * Math.min(LARGEST_AGEING, Math.exp(best.logMs) / this.elapsedMs)
+      : 0;
     curve.loosen(rounds * (TILT_DRIFT ** 2 + volatility) + (TILT_PER_MOVE * realMove) ** 2, ({ logSize }) =>
       Math.max(-TILT_REACH, Math.min(TILT_REACH, logSize - best.logSize)),
     );

@@ -1,12 +1,12 @@
 /** Enough that some shape lies close to any smooth sink, and few enough to update in microseconds. */
 const SHAPE_COUNT = 160;
 /** The size at which the items cost as much as the fixed part: a typical one, and the spread of its log. */
-const TYPICAL_HALF = 50;
+const TYPICAL_HALF = 60;
 const HALF_SPREAD = 2.1;
 /** Most sinks slow down at large sizes. Their throughput peaks between these multiples of that size. */
 const PEAKED_SHARE = 0.8;
 const NEAREST_PEAK = 0.8;
-const FARTHEST_PEAK = 18;
+const FARTHEST_PEAK = 20;
 /** On the others, the cost of the items grows as a power of the size that lies within this of 1. */
 const POWER_SPREAD = 0.14;
 /** Some sinks start cold, and their first batch is up to e to this power slower than it will be. */

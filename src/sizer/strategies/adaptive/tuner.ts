@@ -34,7 +34,7 @@ interface Search {
   best: Knot;
 }
 
-/** Passes timings through the parts in turn, and asks for the size that they choose. The method is in index.ts. */
+/** Passes timings through the parts in turn, and asks for the size that they choose. index.ts has the map. */
 export class AdaptiveTuner implements Tuner {
   readonly #bounds: Bounds;
   readonly #targetMs: number;

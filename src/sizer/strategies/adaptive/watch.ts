@@ -19,7 +19,7 @@ const DROP_DEVIATIONS = 1;
 const REFUTATION = 0.25;
 const SEARCH_DEVIATIONS = 2;
 const CHECK_DEVIATIONS = 3;
-/** A hold needs this many rounds to be free of stalls. The usual mean needs some holds, and remembers this many. */
+/** A hold needs this many rounds for its mean to be steady. The usual mean needs some holds, and remembers this many. */
 const FEWEST_ROUNDS = 5;
 const FEWEST_HOLDS = 4;
 const USUAL_HOLDS = 30;
@@ -54,10 +54,9 @@ export class Watch {
     }
     const mayBeCliff = error > 0 && (round.size > best.size || (round.size === best.size && best.timings < 2));
     if (mayBeCliff || (isTrial && Math.abs(error) < TELLING * deviation)) return undefined;
-    const change = this.#speed.observe(
-      error + model.excursion,
-      searching || isTrial ? doubt : Math.min(doubt, model.noise.variance),
-    );
+    // A surprise loosens the model, which must not then excuse the next one at the size that it knows best.
+    const excuse = searching || isTrial ? doubt : Math.min(doubt, model.noise.variance);
+    const change = this.#speed.observe(error + model.excursion, excuse);
     this.hint = this.#speed.suspected;
     return change;
   }
