@@ -12,6 +12,8 @@ export interface Axis {
   readonly label: string;
   /** A linear axis starts at 0. */
   readonly log?: boolean;
+  /** Values that it spans besides the data's, so that panels can share a scale. */
+  readonly spans?: readonly number[];
 }
 
 export interface Panel {
@@ -30,6 +32,8 @@ export interface Figure {
 /** Okabe and Ito's palette, which stays distinct in colour blindness. */
 const COLOURS = ['#0072b2', '#d55e00', '#009e73', '#cc79a7', '#e69f00', '#56b4e9'];
 const HEADER = 56;
+/** The width of an entry in the legend: its sample and gap, and each letter. */
+const KEY = { gap: 50, letter: 6 };
 const PANEL = { width: 320, height: 240 };
 /** The edges of the plotted area within a panel. */
 const AREA = { left: 56, right: 304, top: 28, bottom: 196 };
@@ -47,7 +51,8 @@ interface Scale {
 }
 
 /** Round ticks that span the values, and the pixel of a value between `from` and `to`. */
-function scale({ log }: Axis, values: readonly number[], from: number, to: number): Scale {
+function scale({ log, spans = [] }: Axis, data: readonly number[], from: number, to: number): Scale {
+  const values = [...data, ...spans];
   const warp = log ? Math.log10 : (value: number): number => value;
   const most = warp(values.reduce((a, b) => Math.max(a, b)));
   const low = log ? Math.floor(warp(values.reduce((a, b) => Math.min(a, b)))) : 0;
@@ -56,7 +61,7 @@ function scale({ log }: Axis, values: readonly number[], from: number, to: numbe
   const steps = Math.max(1, Math.ceil((most - low) / step));
   return {
     ticks: Array.from({ length: steps + 1 }, (_, i) => (log ? 10 ** (low + i) : i * step)),
-    pixel: (value: number): number => Number((from + ((to - from) * (warp(value) - low)) / (steps * step)).toFixed(1)),
+    pixel: (value: number): number => Math.round(from + ((to - from) * (warp(value) - low)) / (steps * step)),
   };
 }
 
@@ -103,7 +108,7 @@ export function plot({ title, columns, panels }: Figure): string {
   const height = HEADER + Math.ceil(panels.length / columns) * PANEL.height;
 
   const keys = legend.map((each, i) => {
-    const x = 14 + i * Math.min(150, width / legend.length);
+    const x = legend.slice(0, i).reduce((sum, { label }) => sum + KEY.gap + KEY.letter * label.length, 14);
     const sample = [0, 6, 12, 18].map((offset): Point => [x + offset, 42]);
     return stroke(sample, each.style, colourOf(each)) + text(x + 24, 46, each.label);
   });
