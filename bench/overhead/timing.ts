@@ -1,12 +1,16 @@
 /** Sets a run up, outside the timing, and gives the work to time. The work gives how many items the sink saw. */
 export type Contender = () => () => Promise<number>;
 
-const WARM_UP_ROUNDS = 2;
+/** Long enough for the compiler to have optimised even the quickest contender. */
+const WARM_UP_MS = 500;
 
 /** Nanoseconds an item for each contender: the median of rounds in which they take turns to go first. */
 export async function timeInTurns(contenders: Contender[], items: number, rounds: number): Promise<number[]> {
   const samples = contenders.map((): number[] => []);
-  for (let round = -WARM_UP_ROUNDS; round < rounds; round++) {
+  const warmAt = performance.now() + WARM_UP_MS;
+  while (performance.now() < warmAt) for (const prepare of contenders) await prepare()();
+
+  for (let round = 0; round < rounds; round++) {
     const turns = [...contenders.entries()];
     for (const [index, prepare] of round % 2 ? turns.reverse() : turns) {
       const work = prepare();
@@ -14,7 +18,7 @@ export async function timeInTurns(contenders: Contender[], items: number, rounds
       const seen = await work();
       const elapsedMs = performance.now() - start;
       if (seen !== items) throw new Error(`The sink saw ${seen} of ${items} items`);
-      if (round >= 0) samples[index]?.push((1e6 * elapsedMs) / items);
+      samples[index]?.push((1e6 * elapsedMs) / items);
     }
   }
   return samples.map((times) => times.sort((a, b) => a - b)[times.length >> 1] ?? Number.NaN);

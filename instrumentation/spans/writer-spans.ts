@@ -27,7 +27,8 @@ export class WriterSpans implements Tracing {
   }
 
   captureCaller(): SpanContext | undefined {
-    const caller = trace.getSpanContext(context.active());
+    const active = context.active();
+    const caller = active === ROOT_CONTEXT ? undefined : trace.getSpanContext(active);
     return caller && isSpanContextValid(caller) ? caller : undefined;
   }
 

@@ -4,6 +4,8 @@ const CHUNK_LENGTH = 16_000;
 /** A queue that gives out its oldest values by the array. */
 export class Column<V> {
   #chunks: V[][] = [];
+  /** The last chunk, while values may still be pushed onto it. */
+  #open: V[] | undefined;
   /** How much of the first chunk has been taken. */
   #head = 0;
 
@@ -14,10 +16,9 @@ export class Column<V> {
   }
 
   push(value: V): void {
-    const chunks = this.#chunks;
-    const last = chunks.length ? chunks[chunks.length - 1] : undefined;
-    if (last && last.length < CHUNK_LENGTH) last.push(value);
-    else chunks.push([value]);
+    const open = this.#open;
+    if (open && open.length < CHUNK_LENGTH) open.push(value);
+    else this.#chunks.push((this.#open = [value]));
   }
 
   at(index: number): V | undefined {
@@ -47,11 +48,16 @@ export class Column<V> {
     this.#head = 0;
     if (end >= chunk.length) {
       this.#chunks.shift();
+      if (chunk === this.#open) this.#open = undefined;
       return start ? chunk.slice(start) : chunk;
     }
     // Once most of a chunk is taken, it is cut down so that written items can be collected.
-    if (2 * end >= chunk.length) this.#chunks[0] = chunk.slice(end);
-    else this.#head = end;
+    if (2 * end < chunk.length) {
+      this.#head = end;
+    } else {
+      this.#chunks[0] = chunk.slice(end);
+      if (chunk === this.#open) this.#open = this.#chunks[0];
+    }
     return chunk.slice(start, end);
   }
 }

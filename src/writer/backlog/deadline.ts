@@ -1,12 +1,18 @@
 /** Arrivals closer together than this share of the wait, or than 1 ms, share a mark. That bounds the marks. */
 const RESOLUTION = 0.001;
 
+/** The items before `end` arrived at about `time`. */
+interface Mark {
+  end: number;
+  readonly time: number;
+}
+
 /** Says when items have waited `waitMs`, with one timer however many wait. The timer keeps the process alive. */
 export class Deadline {
   readonly #waitMs: number;
   readonly #onDue: (position: number) => void;
-  /** The items before `end` arrived at about `time`. */
-  #marks: { end: number; readonly time: number }[] = [];
+  #marks: Mark[] = [];
+  #last: Mark | undefined;
   #cancel: (() => void) | undefined;
 
   /** `onDue` gets the position before which all items are due. */
@@ -17,16 +23,16 @@ export class Deadline {
 
   /** Takes note that the items before `end` have now arrived. */
   note(end: number): void {
+    const last = this.#last;
     // A wait of 0 is the common case, and needs no clock.
-    const time = this.#waitMs && performance.now();
-    const last = this.#marks[this.#marks.length - 1];
-    if (last && time - last.time < Math.max(1, this.#waitMs * RESOLUTION)) last.end = end;
-    else if (this.#marks.push({ end, time }) === 1) this.#arm(this.#waitMs);
+    if (last && (!this.#waitMs || performance.now() - last.time < Math.max(1, this.#waitMs * RESOLUTION)))
+      last.end = end;
+    else if (this.#marks.push((this.#last = { end, time: performance.now() })) === 1) this.#arm(this.#waitMs);
   }
 
   clear(): void {
     this.#cancel?.();
-    this.#cancel = undefined;
+    this.#cancel = this.#last = undefined;
     this.#marks = [];
   }
 
@@ -45,6 +51,7 @@ export class Deadline {
     let due = this.#marks.shift();
     while (this.#marks[0] && this.#marks[0].time <= dueTime) due = this.#marks.shift();
     if (this.#marks[0]) this.#arm(this.#marks[0].time - dueTime);
+    else this.#last = undefined;
     if (due) this.#onDue(due.end);
   }
 }
