@@ -28,6 +28,9 @@ const CLIFF_GAP = 1.04;
 const CLIFF_PAYBACK = 1.2;
 /** The share of time spent on seeing whether a cliff is still there. */
 const RETEST_BUDGET = 0.005;
+/** That goes for a cliff within this factor of the best size, which past the next knot must lose this much. */
+const RETEST_REACH = 2;
+const FAR_CLIFF_DROP = 0.3;
 
 /** Log throughput, less the price of size. */
 export const merit = ({ logSize, logMs }: Knot): number => (1 - SIZE_PRICE) * logSize - logMs;
@@ -44,7 +47,11 @@ export function chooseBest(curve: Curve, knots: readonly Knot[], incumbent: Knot
 export function chooseTrial(model: Model, knots: readonly Knot[], best: Knot, bounds: Bounds): Knot | undefined {
   const batchesSoFar = model.elapsedMs / Math.exp(best.logMs);
   const horizon = Math.min(LONGEST_HORIZON, FIRST_HORIZON + HORIZON_GROWTH * batchesSoFar);
-  return approachCliff(model, best, bounds, horizon) ?? mostInformative(model, knots, best, horizon);
+  return (
+    retestCliff(model, best, bounds) ??
+    approachCliff(model, best, bounds, horizon) ??
+    mostInformative(model, knots, best, horizon)
+  );
 }
 
 /** What a batch of this size is expected to lose, counted in batches of the best size. */
@@ -87,18 +94,27 @@ function mostInformative(model: Model, knots: readonly Knot[], best: Knot, horiz
   return trial;
 }
 
-/** With a cliff just above the best size: the size halfway to it, or now and then the cliff itself. */
+/** A cliff near the best size that is due to be tried again, since it may have gone. */
+function retestCliff(model: Model, best: Knot, bounds: Bounds): Knot | undefined {
+  const { knots } = model.curve;
+  const top = Math.min(bounds.max, RETEST_REACH * best.size);
+  const dropsAt = (knot: Knot): boolean =>
+    merit(best) - merit(knot) >= (knot.index === best.index + 1 ? CLIFF_DROP : FAR_CLIFF_DROP);
+  const cliff = knots.find((knot) => knot.size > best.size && knot.size <= top && dropsAt(knot));
+  if (!cliff) return undefined;
+  const budgetMs = (model.elapsedMs - cliff.timedAtMs) * RETEST_BUDGET;
+  return budgetMs > costOf(cliff, best, model) * Math.exp(best.logMs) ? cliff : undefined;
+}
+
+/** The size halfway to a cliff just above the best size, if getting closer repays the risk of falling off. */
 function approachCliff(model: Model, best: Knot, bounds: Bounds, horizon: number): Knot | undefined {
   const { curve } = model;
   const cliff = curve.knots[best.index + 1];
   if (!cliff || cliff.size > bounds.max || merit(best) - merit(cliff) < CLIFF_DROP) return undefined;
-  const fall = costOf(cliff, best, model);
-  if ((model.elapsedMs - cliff.timedAtMs) * RETEST_BUDGET > fall * Math.exp(best.logMs)) return cliff;
-
   const below = curve.nearest(best.size / 2);
   const slope = (merit(best) - merit(below)) / (best.logSize - below.logSize);
   const gain = (slope * (cliff.logSize - best.logSize)) / 2;
   const size = bounds.fit(Math.sqrt(best.size * cliff.size));
   const hasRoom = cliff.size > best.size * CLIFF_GAP && size > best.size && size < cliff.size;
-  return hasRoom && gain * horizon > CLIFF_PAYBACK * fall ? curve.knotAt(size) : undefined;
+  return hasRoom && gain * horizon > CLIFF_PAYBACK * costOf(cliff, best, model) ? curve.knotAt(size) : undefined;
 }

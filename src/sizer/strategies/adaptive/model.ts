@@ -99,7 +99,9 @@ export class Model {
       this.smallestTimed = Math.min(this.smallestTimed, size);
       this.largestTimed = Math.max(this.largestTimed, size);
     }
-    knot.timedAtMs = this.elapsedMs += count * Math.exp(knot.logMs);
+    this.elapsedMs += count * Math.exp(knot.logMs);
+    // A cliff that seems to have gone stays due for another try.
+    if (comparison.error > -comparison.deviation) knot.timedAtMs = this.elapsedMs;
     const move = best.timings >= WELL_TIMED ? best.logMs - before : 0;
     this.#age(count, best, move);
     this.#noteMove(count, best, move);
