@@ -1,6 +1,5 @@
 /** A stateless description of how to tune, so that one strategy can serve many sizers. */
 export interface Strategy {
-  readonly name: string;
   start(setting: Setting): Tuner;
 }
 

@@ -46,7 +46,7 @@ describe('options', () => {
 
   test("a strategy of the user's own is kept within the bounds", () => {
     const plan = () => ({ mode: 'searching', batchSize: 1e9, itemsPerSecond: 0, step: 0 });
-    const strategy = { name: 'greedy', start: () => ({ record() {}, plan }) };
+    const strategy = { start: () => ({ record() {}, plan }) };
     expect(createSizer({ strategy, maxBatchSize: 100, dataBatchSize: 7 }).next()).toBe(98);
   });
 });

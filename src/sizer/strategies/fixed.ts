@@ -7,7 +7,6 @@ const DECAY = 0.9;
 /** No tuning. It only measures. */
 export function fixed(batchSize: number): Strategy {
   return {
-    name: 'fixed',
     start({ bounds }) {
       let items = 0;
       let elapsedMs = 0;

@@ -38,7 +38,7 @@ type Phase =
 export function hillClimb(options: HillClimbOptions = {}): Strategy {
   checkOptions(options, { testSize: wholeNumber(1), stepSize: positive, tolerance: share });
   const { testSize = 20, stepSize = 500, tolerance = 0.1 } = options;
-  return { name: 'hillClimb', start: (setting) => new HillClimb(setting, testSize, stepSize, tolerance) };
+  return { start: (setting) => new HillClimb(setting, testSize, stepSize, tolerance) };
 }
 
 class HillClimb implements Tuner {

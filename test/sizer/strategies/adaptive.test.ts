@@ -120,6 +120,14 @@ describe('poor timings', () => {
     },
   );
 
+  test('a first timing that is far too fast does not make a cliff of the next sizes', () => {
+    for (let seed = 1; seed <= 200; seed++) {
+      const sizer = createSizer();
+      drive(sizer, 1, () => 0);
+      expect(efficiency(peaked, drive(sizer, 150, noisy(peaked, seed, 0.1)).slice(50))).toBeGreaterThan(0.9);
+    }
+  });
+
   test('goes to the maximum when every timing is 0', () => {
     const sizer = createSizer();
     drive(sizer, 50, () => 0);

@@ -30,5 +30,5 @@ const rules: Rules<AdaptiveOptions> = { targetDurationMs: positive };
 export function adaptive(options: AdaptiveOptions = {}): Strategy {
   checkOptions(options, rules);
   const { targetDurationMs = 5000 } = options;
-  return { name: 'adaptive', start: (setting) => new AdaptiveTuner(setting, targetDurationMs) };
+  return { start: (setting) => new AdaptiveTuner(setting, targetDurationMs) };
 }

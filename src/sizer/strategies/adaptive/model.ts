@@ -39,6 +39,8 @@ const WELL_TIMED = 4;
 const SAME_CONCURRENCY = 0.4;
 /** A timing further than this factor from every knot gets a knot of its own. */
 const NEAR = 1.25;
+/** A second batch that is no larger, and yet takes this many times as long, shows the first timing to be a fluke. */
+const FLUKE = 7;
 
 /** A timing against what was expected. All are in logs. */
 export interface Comparison {
@@ -79,6 +81,12 @@ export class Model {
     const { curve } = this;
     const doubt = curve.variance(curve.nearest(size)) + this.#crowding(concurrency) + this.#cold(COLD_FADE) ** 2;
     return { error: logMs - curve.logMsAt(size), doubt, deviation: Math.sqrt(doubt + this.noise.variance / count) };
+  }
+
+  /** Every later size is judged against the first timing, so one that was far too fast would make a cliff of them. */
+  refutesFirstTiming({ size, logMs }: Round): boolean {
+    if (this.#hasChanged || this.#rounds !== 1 || size > this.largestTimed) return false;
+    return logMs - this.curve.logMsAt(this.largestTimed) > Math.log(FLUKE);
   }
 
   learn(reading: Reading, best: Knot): void {

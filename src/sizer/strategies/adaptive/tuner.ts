@@ -70,6 +70,7 @@ export class AdaptiveTuner implements Tuner {
 
     const comparison = model.compare(round, 1);
     const { error, doubt, deviation } = comparison;
+    if (model.refutesFirstTiming(round)) return this.#begin(new Model(new Odds()), round, 'trial');
     model.noise.learn(error, doubt);
     const sudden = watch.seeRound(round, comparison, model, best, this.#progress.mode === 'searching');
     const reading = this.#hold.add(round, error > SURPRISE * deviation, watch.hint !== undefined);

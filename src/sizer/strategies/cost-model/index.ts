@@ -50,5 +50,5 @@ export function costModel(options: CostModelOptions = {}): Strategy {
     );
   }
   const targets = { overhead, durationSecs, totalDurationSecs, variance };
-  return { name: 'costModel', start: (setting) => new CostModel(setting, targets) };
+  return { start: (setting) => new CostModel(setting, targets) };
 }
