@@ -6,6 +6,8 @@ import type { NamedTracer } from './tracer.ts';
 
 /** A span is exported only when it ends, and a search on a quiet writer can take hours. */
 const LONGEST_TUNE_MS = 60_000;
+/** An event has no duration, but Zipkin's format refuses one under a microsecond. */
+const INSTANT_MS = 0.002;
 
 type Ending = 'settled' | 'timeout' | 'close';
 
@@ -85,7 +87,7 @@ export class TuneSpans {
     if (!tune) return;
     const startTime = tune.now();
     const span = this.#tracer.start(EVENT[event], { attributes, startTime }, trace.setSpan(ROOT_CONTEXT, tune.span));
-    safely(() => span?.end(startTime));
+    safely(() => span?.end(startTime + INSTANT_MS));
     if (!this.#searching) tune.end('settled');
   }
 

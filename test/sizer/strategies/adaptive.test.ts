@@ -121,10 +121,11 @@ describe('poor timings', () => {
   );
 
   test('a first timing that is far too fast does not make a cliff of the next sizes', () => {
+    const cost = (size) => 5 + 0.05 * size + 1e-4 * size ** 2;
     for (let seed = 1; seed <= 200; seed++) {
       const sizer = createSizer();
       drive(sizer, 1, () => 0);
-      expect(efficiency(peaked, drive(sizer, 150, noisy(peaked, seed, 0.1)).slice(50))).toBeGreaterThan(0.9);
+      expect(efficiency(cost, drive(sizer, 150, noisy(cost, seed, 0.1)).slice(50))).toBeGreaterThan(0.9);
     }
   });
 
