@@ -53,7 +53,7 @@ export const sizerRules: Rules<SizerOptions> = {
   random: callable,
 };
 
-export const DEFAULT_MAX_BATCH_SIZE = 100_000;
+const DEFAULT_MAX_BATCH_SIZE = 100_000;
 
 export interface SizerSettings {
   readonly strategy: Strategy;

@@ -129,6 +129,14 @@ describe('poor timings', () => {
     }
   });
 
+  test('the short end of an array starts no search, however fast it is', () => {
+    const sizer = createSizer();
+    drive(sizer, 100, peaked);
+    const searches = searchesOf(sizer);
+    for (const size of [1, 2, 1]) sizer.record({ size, durationMs: 0.1 });
+    expect([searches, sizer.state.bestBatchSize > 500]).toEqual([[], true]);
+  });
+
   test('goes to the maximum when every timing is 0', () => {
     const sizer = createSizer();
     drive(sizer, 50, () => 0);

@@ -13,7 +13,7 @@ const WAVE_ALLOWANCE = 6;
 export type Change = 'slower' | 'faster';
 
 /** A cumulative sum of the evidence for a change in one direction. */
-class Evidence {
+class Cusum {
   logOdds = 0;
   readonly #leastOutlierShare: number;
   #outlierShare = 0;
@@ -41,16 +41,16 @@ class Evidence {
 /** Tells a lasting change from noise and outliers, by the errors that it has seen on this sink. */
 export class ChangeDetector {
   readonly #noise: Noise;
-  readonly #slower: Evidence;
-  readonly #faster: Evidence;
+  readonly #slower: Cusum;
+  readonly #faster: Cusum;
   #lastSign = 0;
   /** From 0 where errors are independent, to 1 where each has the sign of the last. */
   #persistence = 0;
 
   constructor(leastScatter: number, slowOutlierShare: number, fastOutlierShare: number) {
     this.#noise = new Noise(leastScatter);
-    this.#slower = new Evidence(slowOutlierShare);
-    this.#faster = new Evidence(fastOutlierShare);
+    this.#slower = new Cusum(slowOutlierShare);
+    this.#faster = new Cusum(fastOutlierShare);
   }
 
   /** What the latest errors hint at, before it is certain. */

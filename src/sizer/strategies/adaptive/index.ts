@@ -7,7 +7,7 @@
  *   model, surprises      judge the evidence, and let old evidence go stale
  *   curve, shapes, odds   hold what is known: plausible curves, corrected by the timings and weighted by their record
  *   candidates, choice    pick the best size, and the next trial
- *   progress              reports it, steadily enough for events to mean something
+ *   report                tells of it, steadily enough for events to mean something
  *
  * Sizes and durations are logs throughout, so an error of 0.1 is about 10%.
  */

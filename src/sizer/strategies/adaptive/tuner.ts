@@ -7,7 +7,7 @@ import type { Knot } from './curve.ts';
 import { Hold, type Reading } from './hold.ts';
 import { Model } from './model.ts';
 import { Odds } from './odds.ts';
-import { Progress } from './progress.ts';
+import { Report } from './report.ts';
 import { type Round, Rounds } from './rounds.ts';
 import { SURPRISE } from './surprises.ts';
 import { Watch } from './watch.ts';
@@ -38,7 +38,7 @@ interface Search {
 export class AdaptiveTuner implements Tuner {
   readonly #bounds: Bounds;
   readonly #targetMs: number;
-  readonly #progress: Progress;
+  readonly #report: Report;
   readonly #rounds = new Rounds();
   readonly #watch = new Watch();
   #hold = new Hold(1);
@@ -48,17 +48,17 @@ export class AdaptiveTuner implements Tuner {
   constructor({ bounds, initialBatchSize = FIRST_SIZE }: Setting, targetMs: number) {
     this.#bounds = bounds;
     this.#targetMs = targetMs;
-    this.#progress = new Progress(bounds.fit(initialBatchSize), bounds);
+    this.#report = new Report(bounds.fit(initialBatchSize), bounds);
   }
 
   plan(): Plan {
-    const { mode, reason, batchSize, bestBatchSize, itemsPerSecond, step, heldBy } = this.#progress;
+    const { mode, reason, batchSize, bestBatchSize, itemsPerSecond, step, heldBy } = this.#report;
     return { mode, reason, batchSize, bestBatchSize, itemsPerSecond, step, heldBy };
   }
 
   rebound(): void {
     if (this.#search) this.#decide(this.#search, 'rest');
-    else this.#progress.batchSize = this.#bounds.fit(this.#progress.batchSize);
+    else this.#report.batchSize = this.#bounds.fit(this.#report.batchSize);
   }
 
   record(sample: Sample): void {
@@ -72,18 +72,18 @@ export class AdaptiveTuner implements Tuner {
     const { error, doubt, deviation } = comparison;
     if (model.refutesFirstTiming(round)) return this.#begin(new Model(new Odds()), round, 'trial');
     model.noise.learn(error, doubt);
-    const sudden = watch.seeRound(round, comparison, model, best, this.#progress.mode === 'searching');
+    const sudden = watch.seeRound(round, comparison, model, best, this.#report.mode === 'searching');
     const reading = this.#hold.add(round, error > SURPRISE * deviation, watch.hint !== undefined);
     const change = sudden ?? (reading && watch.seeReading(reading, model, best));
     if (change) {
       watch.clear();
-      this.#progress.search(change);
+      this.#report.search(change);
       // Whatever has changed, the first question is whether the fixed cost has.
       this.#begin(new Model(oddsAfterChange(model.curve, best.size, round), model), round, 'faster');
     } else if (reading) {
       model.learn(reading, best);
       // Trials alternate with the best size, so that a drift in speed is not blamed on the size.
-      const wasTrial = this.#progress.batchSize !== best.size && !reading.partFull;
+      const wasTrial = this.#report.batchSize !== best.size && !reading.partFull;
       this.#decide(this.#search, watch.hint ?? (wasTrial ? 'rest' : 'trial'), reading);
     }
   }
@@ -98,12 +98,12 @@ export class AdaptiveTuner implements Tuner {
   #decide(search: Search, move: Move, reading?: Reading): void {
     const { model } = search;
     const bounds = this.#bounds;
-    const progress = this.#progress;
-    const asked = progress.batchSize;
+    const report = this.#report;
+    const asked = report.batchSize;
     const incumbent = model.curve.knotAt(bounds.fit(search.best.size));
     model.curve.thin(incumbent);
     const { knots, longest } = candidates(model, incumbent, bounds, this.#targetMs);
-    const best = (search.best = chooseBest(model.curve, knots, incumbent, progress.mode));
+    const best = (search.best = chooseBest(model.curve, knots, incumbent, report.mode));
 
     // Where demand ends the batches, only smaller sizes can be tried, and nothing is gained by asking for less.
     const demand = reading?.partFull ? reading.size : Infinity;
@@ -113,8 +113,8 @@ export class AdaptiveTuner implements Tuner {
     const size = trial?.size ?? offer;
 
     if (size !== asked) this.#rounds.leave(asked);
-    progress.note(model, { best, size, trying: trial !== undefined, atTarget: best === longest });
-    const brief = progress.mode === 'searching' || trial || (best.timings < 2 && best.size < demand);
+    report.note(model, { best, size, trying: trial !== undefined, atTarget: best === longest });
+    const brief = report.mode === 'searching' || trial || (best.timings < 2 && best.size < demand);
     this.#hold = new Hold(brief ? 1 : move === 'rest' ? SHORT_HOLD : LONG_HOLD);
   }
 

@@ -45,6 +45,8 @@ export class Watch {
   ): Change | 'shifted' | undefined {
     const { hint } = this;
     this.hint = undefined;
+    // The end of an array has a size that was last timed long ago, or never, so an error there is no news of the sink.
+    if (round.partFull && model.curve.nearest(round.size).timings < FEWEST_ROUNDS) return undefined;
     const refutes = (deviations: number): boolean => error < -REFUTATION - deviations * deviation;
     if (searching ? refutes(SEARCH_DEVIATIONS) : hint === 'faster' && refutes(CHECK_DEVIATIONS)) return 'faster';
 

@@ -1,5 +1,5 @@
 /** `durationMs = fixedMs + perItemMs × size` */
-export interface Line {
+export interface Fit {
   readonly fixedMs: number;
   readonly perItemMs: number;
 }
@@ -43,7 +43,7 @@ export class Timings {
   }
 
   /** The least-squares line. Timings of a single size have none. */
-  fit(): Line | undefined {
+  fit(): Fit | undefined {
     const points = this.#points
       .toSorted((a, b) => a.size - b.size)
       .slice(0, Math.max(FEWEST_FITTED, Math.floor(this.count * SHARE_FITTED)));

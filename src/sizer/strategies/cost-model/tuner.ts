@@ -1,6 +1,6 @@
 import type { Bounds, Plan, Sample, Setting, Tuner } from '../../strategy.ts';
 import { itemsPerSecond } from '../../throughput.ts';
-import { type Line, Timings } from './timings.ts';
+import { type Fit, Timings } from './timings.ts';
 
 interface Targets {
   readonly overhead: number | null;
@@ -24,7 +24,7 @@ export class CostModel implements Tuner {
   readonly #random: () => number;
   readonly #targets: Targets;
   readonly #timings: Timings;
-  #line: Line | undefined;
+  #line: Fit | undefined;
   #size: number;
   /** The largest size that growth has reached. */
   #reach: number;

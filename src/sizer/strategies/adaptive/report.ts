@@ -31,7 +31,7 @@ export interface Decision {
 }
 
 /** What is reported. Events come from changes in it, so each figure moves only when the move means something. */
-export class Progress implements Plan {
+export class Report implements Plan {
   mode: Mode = 'searching';
   reason: Reason | undefined;
   batchSize: number;
