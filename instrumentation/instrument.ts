@@ -1,4 +1,5 @@
-import { callable, check, checkOptions } from '../src/rules.ts';
+import { isGeneratorFunction } from 'node:util/types';
+import { callable, check, checkOptions, type Rule } from '../src/rules.ts';
 import { type BatchFunction, Engine } from '../src/writer/engine/engine.ts';
 import type { EngineEvents } from '../src/writer/events.ts';
 import { type AllWriterOptions, resolveWriterOptions, type WriterOptions, writerRules } from '../src/writer/options.ts';
@@ -17,6 +18,11 @@ export interface Config<T> extends WriterOptions<T>, TelemetryOptions {}
 /** Gives one value for each item of a batch. An `Error` fails that item alone. */
 export type ItemResults<T, R, V> = (result: R, items: T[]) => readonly (V | Error)[];
 
+/** A generator's body would never run, and its items would count as written. */
+const batchFunction: Rule = {
+  expected: 'a function, and not a generator',
+  accepts: (value) => callable.accepts(value) && !isGeneratorFunction(value),
+};
 const configRules = { ...writerRules, ...telemetryRules };
 
 /**
@@ -41,7 +47,7 @@ export function instrument<T>(
   fn: BatchFunction<T>,
   config: AllWriterOptions<T> & TelemetryOptions = {},
 ): Writer<T, unknown, unknown[], unknown> {
-  check('fn', fn, callable);
+  check('fn', fn, batchFunction);
   checkOptions(config, configRules);
   const settings = resolveWriterOptions(config);
   const identity = identify(config, fn.name);

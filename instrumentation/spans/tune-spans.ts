@@ -1,4 +1,4 @@
-import { type Attributes, ROOT_CONTEXT, type Span, trace } from '@opentelemetry/api';
+import { type Attributes, type HrTime, ROOT_CONTEXT, type Span, trace } from '@opentelemetry/api';
 import type { Sizer } from '../../src/sizer/sizer.ts';
 import { ATTRIBUTE, EVENT, SPAN } from '../names.ts';
 import { safely } from '../safely.ts';
@@ -6,8 +6,6 @@ import type { NamedTracer } from './tracer.ts';
 
 /** A span is exported only when it ends, and a search on a quiet writer can take hours. */
 const LONGEST_TUNE_MS = 60_000;
-/** An event has no duration, but Zipkin's format refuses one under a microsecond. */
-const INSTANT_MS = 0.002;
 
 type Ending = 'settled' | 'timeout' | 'close';
 
@@ -17,20 +15,27 @@ export function endOpenTunes(): void {
   for (const tune of openTunes) tune.end('close');
 }
 
-/** The SDK reads the wall clock anew, in whole milliseconds, for each span, so a child could end after its parent. */
-function steadyClock(): () => number {
-  const origin = Date.now() - performance.now();
-  return () => origin + performance.now();
+/**
+ * The SDK reads the wall clock anew, in whole milliseconds, for each span, so a child could end after its parent.
+ * This clock always advances, by whole microseconds, since Zipkin's format refuses fractions and empty spans.
+ */
+function steadyClock(): () => HrTime {
+  const originMs = Date.now() - performance.now();
+  let micros = 0;
+  return () => {
+    micros = Math.max(micros + 1, Math.round(1000 * (originMs + performance.now())));
+    return [Math.floor(micros / 1e6), 1000 * (micros % 1e6)];
+  };
 }
 
 /** One open `tune` span. It holds its sizer weakly, since a timer and `openTunes` hold it. */
 class Tune {
   readonly span: Span;
-  readonly now: () => number;
+  readonly now: () => HrTime;
   readonly #sizer: WeakRef<Sizer>;
   readonly #timer = setTimeout(() => this.end('timeout'), LONGEST_TUNE_MS).unref();
 
-  constructor(span: Span, now: () => number, sizer: Sizer) {
+  constructor(span: Span, now: () => HrTime, sizer: Sizer) {
     this.span = span;
     this.now = now;
     this.#sizer = new WeakRef(sizer);
@@ -87,7 +92,7 @@ export class TuneSpans {
     if (!tune) return;
     const startTime = tune.now();
     const span = this.#tracer.start(EVENT[event], { attributes, startTime }, trace.setSpan(ROOT_CONTEXT, tune.span));
-    safely(() => span?.end(startTime + INSTANT_MS));
+    safely(() => span?.end(tune.now()));
     if (!this.#searching) tune.end('settled');
   }
 

@@ -1,3 +1,5 @@
+import { warn } from '../../src/warn.ts';
+
 /** Undoes one step of starting up. */
 export type Cleanup = () => unknown;
 
@@ -14,7 +16,7 @@ export async function cleanUp(cleanups: Cleanup[]): Promise<void> {
     try {
       await cleanup();
     } catch (error) {
-      process.emitWarning(`Telemetry was not fully sent at shutdown: ${String(error)}`, 'BatchwiseWarning');
+      warn('TELEMETRY_NOT_SENT', `Telemetry was not fully sent at shutdown: ${String(error)}`);
     }
   }
 }

@@ -1,12 +1,23 @@
-import { codeOf } from './failures/classify/index.ts';
+import { codeOf, errorTypeOf } from './failures/classify/index.ts';
 import type { FailureKind } from './failures/diagnosis.ts';
-import type { Loss } from './failures/loss.ts';
+
+/** What may be printed of a cause. */
+export interface CauseLabels {
+  readonly code: string | number | undefined;
+  readonly summary: string;
+}
+
+export function labelsOf(cause: unknown): CauseLabels {
+  const code = codeOf(cause);
+  if (cause instanceof HookError) return { code, summary: cause.message };
+  return { code, summary: code === undefined ? errorTypeOf(cause) : `code ${code}` };
+}
 
 export interface BatchErrorDetails<T, R> {
   readonly cause: unknown;
   readonly kind: FailureKind;
-  /** @default the first code in the chain of causes */
-  readonly code?: string | number | undefined;
+  /** What `labelsOf` gives for the cause, where many errors share one. */
+  readonly labels?: CauseLabels;
   readonly written?: number;
   readonly deadLettered?: number;
   readonly offset?: number;
@@ -36,10 +47,10 @@ export class BatchError<T = unknown, R = unknown> extends Error {
 
   constructor(details: BatchErrorDetails<T, R>) {
     const { cause, kind, written = 0, results = [], failed = [], uncertain = [], unsent = [] } = details;
-    const code = 'code' in details ? details.code : codeOf(cause);
+    const { code, summary } = details.labels ?? labelsOf(cause);
     super(
-      `Writing stopped (${code === undefined ? kind : `${kind}, code ${code}`}): ${written} written, ` +
-        `${failed.length} failed, ${uncertain.length} uncertain, ${unsent.length} unsent. The reason is in .cause`,
+      `Writing stopped (${kind}, ${summary}): ${written} written, ` +
+        `${failed.length} failed, ${uncertain.length} uncertain, ${unsent.length} unsent. Log .cause for the full error`,
     );
     this.kind = kind;
     this.code = code;
@@ -85,16 +96,8 @@ export class BatchError<T = unknown, R = unknown> extends Error {
   }
 }
 
-/** An error for each item of a batch that failed whole, which lists that item alone. */
-export function errorForEachItem<T>(items: readonly T[], { error: cause, kind, outcome }: Loss<T>): BatchError<T>[] {
-  const code = codeOf(cause);
-  // A stack would show only the writer's own loop, and is most of an error's cost.
-  const { stackTraceLimit } = Error;
-  Reflect.set(Error, 'stackTraceLimit', 0);
-  const errors = items.map((item) => new BatchError<T>({ cause, kind, code, [outcome]: [item] }));
-  Reflect.set(Error, 'stackTraceLimit', stackTraceLimit);
-  return errors;
-}
+/** A hook broke its contract. The message is the writer's own, and so is safe to print. */
+export class HookError extends TypeError {}
 
 /** A `fetch` Response that was not `ok`. Its headers and body stay out of print, as they can hold secrets and rows. */
 export class HttpError extends Error {

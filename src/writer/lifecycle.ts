@@ -70,5 +70,6 @@ export class Lifecycle<T> {
       lane.stop(failure);
     }
     this.#engine.abandoned.trip(failure);
+    this.#engine.sink.abandon();
   }
 }

@@ -1,3 +1,4 @@
+/// <reference lib="esnext.disposable" preserve="true" />
 import type { Sizer } from '../sizer/sizer.ts';
 import type { ConsumeOptions, Progress } from './doors/consume.ts';
 import type { Source } from './doors/source.ts';

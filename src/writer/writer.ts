@@ -1,4 +1,4 @@
-import { callable, check, checkOptions, describe, type Rules, withMethod } from '../rules.ts';
+import { callable, check, checkOptions, describe, oneOf, type Rule, type Rules, withMethod } from '../rules.ts';
 import { Call } from './doors/call.ts';
 import { type ConsumeOptions, Consumption } from './doors/consume.ts';
 import { Queue } from './doors/queue.ts';
@@ -15,6 +15,8 @@ const consumeRules: Rules<ConsumeOptions> = {
   args: { expected: 'an array', accepts: Array.isArray },
   onProgress: callable,
 };
+
+const writerEvent: Rule = { ...oneOf(['batch', 'retry']), expected: "batch or retry (the sizer's are on write.sizer)" };
 
 type AnyWriter<T> = Writer<T, unknown, unknown[], unknown>;
 
@@ -36,6 +38,7 @@ export function createWriter<T>(engine: Engine<T>, name: string): AnyWriter<T> {
   const subscription =
     (method: 'on' | 'once' | 'off'): AnyWriter<T>['on'] =>
     (event, listener) => {
+      check('event', event, writerEvent);
       check('listener', listener, callable);
       engine.events[method](event, listener as () => void);
       return writer;

@@ -164,6 +164,14 @@ describe("inside the writer's own function", () => {
     expect((await finish(write.close())).error).toMatchObject({ unsent: [1], cause: expect.any(WriterClosedError) });
   });
 
+  test('an add from a function that never ends is rejected when close stops waiting', async () => {
+    let inner;
+    const write = instrument(() => new Promise(() => void write.add(2).catch((error) => (inner = error))));
+    watch(write.add(1));
+    await finish(write.close({ signal: abortAfter(50) }));
+    expect(inner).toBeInstanceOf(WriterClosedError);
+  });
+
   test('an array call may be waited for', async () => {
     const write = instrument(async ([depth]) => (depth ? write([depth - 1]) : 'bottom'));
     expect((await finish(write([2]))).value).toEqual([[['bottom']]]);

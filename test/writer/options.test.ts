@@ -26,6 +26,7 @@ test.each([
 
 test('the function must be one', () => {
   expect(() => instrument({ name: 'orders' })).toThrow('fn must be a function');
+  expect(() => instrument(async function* () {})).toThrow('not a generator');
 });
 
 test.each([
@@ -42,4 +43,8 @@ test.each([
 test('inherited options are checked and honoured', () => {
   expect(() => instrument(fn, Object.create({ concurrency: Number.NaN }))).toThrow('concurrency must be');
   expect(instrument(fn, Object.create({ maxBatchSize: 10 })).sizer.maxBatchSize).toBe(10);
+});
+
+test("a sizer's event is not silently accepted by the writer", () => {
+  expect(() => instrument(fn).on('newBest', fn)).toThrow('write.sizer');
 });

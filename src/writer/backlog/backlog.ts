@@ -1,5 +1,6 @@
 import { describe } from '../../rules.ts';
 import type { Cut } from '../../sizer/fullness.ts';
+import { HookError } from '../errors.ts';
 import type { WriterSettings } from '../options.ts';
 import type { Line } from './line.ts';
 import { GroupedLines, type Lines, SingleLine } from './lines.ts';
@@ -148,5 +149,5 @@ export class Backlog<T> {
 function checkWeight(weight: unknown): number {
   if (typeof weight === 'number' && weight >= 0 && weight < Infinity) return weight;
   const shown = typeof weight === 'number' ? weight : describe(weight);
-  throw new TypeError(`weigh must return a finite number of at least 0, but returned ${shown}`);
+  throw new HookError(`weigh must return a finite number of at least 0, but returned ${shown}`);
 }

@@ -1,3 +1,4 @@
+import { HookError } from '../errors.ts';
 import { Heap, type HeapEntry } from './heap.ts';
 import { Line } from './line.ts';
 
@@ -90,7 +91,9 @@ export class GroupedLines<T> implements Lines<T> {
   lineFor(item: T): Line<T> {
     const key = this.#groupBy.call(undefined, item);
     let group = this.#groups.get(key);
-    if (!group) this.#groups.set(key, (group = new Group(key)));
+    if (group) return group;
+    if (key instanceof Promise) throw new HookError('groupBy must return a key, but returned a promise');
+    this.#groups.set(key, (group = new Group(key)));
     return group;
   }
 

@@ -1,3 +1,4 @@
+import { warn } from '../../warn.ts';
 import type { Engine } from '../engine/engine.ts';
 import { BatchError } from '../errors.ts';
 import { type Loss, listItems } from '../failures/loss.ts';
@@ -54,10 +55,10 @@ export class DeadLetterOffice<T> {
       this.#returned = { cause, losses: [], size: 0 };
       // A service may not flush for days.
       const listed = `up to maxPending (${this.#engine.settings.maxPending}) of the items`;
-      process.emitWarning(`deadLetter failed. The next flush() or close() rejects with the reason and ${listed}`, {
-        type: 'BatchwiseWarning',
-        code: 'BATCHWISE_DEAD_LETTER_FAILED',
-      });
+      warn(
+        'DEAD_LETTER_FAILED',
+        `deadLetter failed. The next flush() or close() rejects with the reason and ${listed}`,
+      );
     }
     if (this.#returned.size >= this.#engine.settings.maxPending) return;
     this.#returned.size += loss.parcel.size;

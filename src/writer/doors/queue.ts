@@ -5,10 +5,11 @@ import { type Door, NO_CALLERS, TRAITS, type Traits } from '../engine/door.ts';
 import type { Engine } from '../engine/engine.ts';
 import { Lane } from '../engine/lane.ts';
 import type { Scope } from '../engine/reentry.ts';
-import { errorForEachItem, QueueFullError, WriterClosedError } from '../errors.ts';
+import { QueueFullError, WriterClosedError } from '../errors.ts';
 import { type Loss, outsideFailure, unsent } from '../failures/loss.ts';
 import type { Caller } from '../tracing.ts';
 import { DeadLetterOffice } from './dead-letter-office.ts';
+import { rejectAdds } from './rejections.ts';
 
 /** It has the context that the module was loaded in, and so no caller's, nor that of a writer's creator. */
 const neutralContext = new AsyncResource('batchwise');
@@ -27,7 +28,6 @@ export class Queue<T> implements Door<T> {
   /** Items that are waiting or in flight. */
   #held = 0;
   #hasCallers = false;
-  #fromDeadLetter = false;
 
   constructor(engine: Engine<T>) {
     this.#engine = engine;
@@ -35,16 +35,17 @@ export class Queue<T> implements Door<T> {
     this.deadLetters = new DeadLetterOffice(engine);
   }
 
-  add(item: T): Promise<unknown> {
+  /** `madeIn` is the hook that the item was added from, which has now ended. */
+  add(item: T, madeIn?: Scope['hook']): Promise<unknown> {
     const engine = this.#engine;
     const lane = this.#lane;
     const { maxPending } = engine.settings;
     const scope = engine.scopeAround(QUEUED_ONLY);
     if (scope) return this.#addAfter(scope, item);
-    if (engine.closed) return this.#refuse(item, new WriterClosedError());
+    if (engine.closed) return this.#refuse(item, new WriterClosedError(), madeIn);
     if (this.#held >= maxPending) {
       engine.events.emit('settle', 'rejected', 1);
-      return this.#refuse(item, new QueueFullError(maxPending));
+      return this.#refuse(item, new QueueFullError(maxPending), madeIn);
     }
     if (!lane.done) this.#start();
 
@@ -60,7 +61,7 @@ export class Queue<T> implements Door<T> {
     } catch (error) {
       engine.ledger.accept(1);
       engine.ledger.settle('unsent', 1);
-      return this.#refuse(item, error);
+      return this.#refuse(item, error, madeIn);
     }
     this.#held++;
     lane.announce();
@@ -100,10 +101,8 @@ export class Queue<T> implements Door<T> {
   async lost(losses: readonly Loss<T>[]): Promise<void> {
     for (const loss of losses) {
       if (this.#engine.settings.deadLetter) await this.deadLetters.post(loss);
-      const { parcel, error, isolated } = loss;
-      const errors = isolated ? [] : errorForEachItem(parcel.items(), loss);
-      parcel.tickets.forEach((ticket, index) => ticket(rejection(isolated ? error : errors[index])));
-      this.#makeRoom(parcel.size);
+      rejectAdds(loss);
+      this.#makeRoom(loss.parcel.size);
     }
   }
 
@@ -112,13 +111,7 @@ export class Queue<T> implements Door<T> {
   }
 
   #addAfter(scope: Scope, item: T): Promise<unknown> {
-    const add = (): Promise<unknown> => {
-      this.#fromDeadLetter = scope.hook === 'deadLetter';
-      const added = this.add(item);
-      this.#fromDeadLetter = false;
-      return added;
-    };
-    return this.#safeToIgnore(scope.defer('add', add));
+    return this.#safeToIgnore(scope.defer('add', () => this.add(item, scope.hook)));
   }
 
   #waitForRoom(): Promise<void> | undefined {
@@ -131,12 +124,12 @@ export class Queue<T> implements Door<T> {
     this.#room.ring();
   }
 
-  #refuse(item: T, error: unknown): Promise<never> {
+  #refuse(item: T, error: unknown, madeIn: Scope['hook'] | undefined): Promise<never> {
     if (this.#engine.settings.deadLetter) {
       const parcel = new Parcel([item], this.#lane.backlog.accepted);
       const loss = unsent(parcel, outsideFailure(error));
       // To hand it back to the deadLetter that added it would go round for ever.
-      if (this.#fromDeadLetter) this.deadLetters.keep(loss, error);
+      if (madeIn === 'deadLetter') this.deadLetters.keep(loss, error);
       else void this.deadLetters.post(loss);
     }
     return this.#safeToIgnore(Promise.reject(error));
@@ -147,10 +140,4 @@ export class Queue<T> implements Door<T> {
     if (this.#engine.settings.deadLetter) promise.catch(ignore);
     return promise;
   }
-}
-
-/** Rejects the promise that is resolved with it, at a fraction of the cost of `Promise.reject`. */
-function rejection(error: unknown): object {
-  // oxlint-disable-next-line unicorn/no-thenable
-  return { then: (_: unknown, reject: (error: unknown) => void) => reject(error) };
 }

@@ -1,4 +1,5 @@
 import type { Sizer } from '../../sizer/sizer.ts';
+import { warn } from '../../warn.ts';
 
 /** Doubling the size up to the cap gained this much, so there is more to gain beyond it. */
 const TELLING_GAIN = 1.25;
@@ -29,11 +30,11 @@ export function warnIfCapIsCostly(sizer: Sizer, writerName: string): void {
     if ((2 * halfCapMs) / fastestAtCapMs < TELLING_GAIN || sizer.state.limitedBy !== 'maxBatchSize') return;
 
     sizer.off('timing', watch);
-    process.emitWarning(
+    warn(
+      'DEFAULT_CAP',
       `The writer ${JSON.stringify(writerName)} would be faster with more than ${cap} items in a batch. It stays ` +
         'there because it may not resend a batch that proves too large. Set atomicBatches or idempotent if one of ' +
         'them is true of your function, or set maxBatchSize to a size that your sink accepts.',
-      { type: 'BatchwiseWarning', code: 'BATCHWISE_DEFAULT_CAP' },
     );
   });
 }

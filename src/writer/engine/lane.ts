@@ -22,8 +22,6 @@ export class Lane<T> implements Route<T> {
   readonly #bell = new Bell();
   readonly #deadline: Deadline;
   readonly #flushes: { readonly end: number; readonly resolve: () => void }[] = [];
-  /** Saves each arriving item the look for a full batch. */
-  #fullAt = 0;
   #sealed = false;
   #idleSince: number | undefined;
 
@@ -62,7 +60,7 @@ export class Lane<T> implements Route<T> {
     if (!size) return;
     this.#deadline.note(accepted);
     if (this.#idleSince === undefined && !this.#inFlight.size) this.#idleSince = performance.now();
-    if (size >= this.#fullAt && this.#bell.awaited && this.#hasSlot && this.backlog.hasBatch) this.#bell.ring();
+    if (size >= this.backlog.fullAt && this.#bell.awaited && this.#hasSlot && this.backlog.hasBatch) this.#bell.ring();
   }
 
   /** Sends the items before `end` without waiting for batches to fill. Gives the end that it went by. */
@@ -106,7 +104,6 @@ export class Lane<T> implements Route<T> {
     for (;;) {
       this.#sendWhatIsReady();
       if (!this.#inFlight.size && (this.stopped.failure || (this.#sealed && !this.backlog.size))) break;
-      this.#fullAt = this.backlog.fullAt;
       await this.#bell.wait();
     }
     this.#deadline.clear();

@@ -44,12 +44,9 @@ export class Recovery<T> {
     if (type === 'thrown') this.#weighAsEvidence(piece, diagnosis, action);
 
     const failure = { error, kind: action.kind };
-    // A bad item is news. Any other later error may be an echo, as in a transaction that the first one broke.
-    if (!this.#firstFailure || (action.kind === 'badItem' && this.#firstFailure.kind !== 'badItem')) {
-      this.#setFirstFailure(failure);
-    }
+    if (this.#isNews(action.kind, diagnosis)) this.#setFirstFailure(failure);
     if (action.verb === 'isolate') return [this.#isolate(piece.parcel, failure, action)];
-    if (action.verb === 'fail') return [lossOf(piece.parcel, this.#causeOf(failure), action, false)];
+    if (action.verb === 'fail') return [lossOf(piece.parcel, this.#causeOf(failure, diagnosis), action, false)];
     this.#resend(piece.parcel, action);
     return [];
   }
@@ -62,7 +59,8 @@ export class Recovery<T> {
       const key = `${diagnosis.kind} ${diagnosis.statementTimeout} ${diagnosis.partlyWritten}`;
       const group = groups.get(key) ?? { diagnosis, indexes: [] };
       if ((diagnosis.retryAfterMs ?? 0) > (group.diagnosis.retryAfterMs ?? 0)) group.diagnosis = diagnosis;
-      groups.set(key, group).get(key)?.indexes.push(index);
+      group.indexes.push(index);
+      groups.set(key, group);
     }
 
     const othersSucceeded = errorIndexes.length < piece.parcel.size;
@@ -84,13 +82,9 @@ export class Recovery<T> {
   }
 
   splitWhatIsRuledOut(): void {
-    for (
-      let next = this.#pieces.at(-1);
-      next && this.#refusals.rulesOut(next.parcel.size);
-      next = this.#pieces.at(-1)
-    ) {
-      this.#pieces.pop();
-      this.#queue(next.parcel.halves(this.#unit), next.history);
+    while (this.#refusals.rulesOut(this.#pieces.at(-1)?.parcel.size ?? 0)) {
+      const { parcel, history } = this.#pieces.pop() as Piece<T>;
+      this.#queue(parcel.halves(this.#unit), history);
     }
   }
 
@@ -112,10 +106,16 @@ export class Recovery<T> {
     this.#firstFailure = failure;
   }
 
-  /** Batches of one caller can share a transaction, so an unrecognised error may echo another batch's. */
-  #causeOf(failure: Failure): Failure {
+  /** False for an error that only follows from the last: its echo, a repeat, or a refused reconnection. */
+  #isNews(kind: FailureKind, { echo }: Diagnosis): boolean {
+    const before = this.#firstFailure?.kind;
+    return !before || !(echo || kind === before || (before === 'uncertain' && kind === 'transient'));
+  }
+
+  /** Batches of one caller can share a transaction, so an echo may be of another batch's error. */
+  #causeOf(failure: Failure, { echo }: Diagnosis): Failure {
     const { door, openFailures } = this.#route;
-    const [first] = failure.kind === 'fatal' && !door.traits.shared ? openFailures : [this.#firstFailure];
+    const [first] = echo && !door.traits.shared ? openFailures : [this.#firstFailure];
     return first ?? failure;
   }
 

@@ -37,6 +37,7 @@ export class Scope {
   }
 
   close(): void {
+    if (!this.#open) return;
     this.#open = false;
     this.#parent = undefined;
     // Before Node 24, a storage that is enabled slows every promise in the process.

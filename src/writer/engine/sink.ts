@@ -1,6 +1,8 @@
 import { isNativeError } from 'node:util/types';
 import { describe } from '../../rules.ts';
+import { warn } from '../../warn.ts';
 import type { Parcel } from '../backlog/parcel.ts';
+import { HookError } from '../errors.ts';
 import type { BatchEvent } from '../events.ts';
 import { diagnose, errorTypeOf } from '../failures/classify/index.ts';
 import { type Diagnosis, FAILURE_KINDS, type FailureKind } from '../failures/diagnosis.ts';
@@ -43,7 +45,7 @@ const NONE: readonly number[] = [];
 export class Sink<T> {
   readonly #settings: WriterSettings<T>;
   readonly #tracing: Tracing;
-  readonly #flights = new Set<Flight>();
+  readonly #flights = new Map<Flight, Scope>();
 
   constructor(settings: WriterSettings<T>, tracing: Tracing) {
     this.#settings = settings;
@@ -55,7 +57,7 @@ export class Sink<T> {
   }
 
   get oldestAgeMs(): number {
-    const [oldest] = this.#flights;
+    const [oldest] = this.#flights.keys();
     return oldest ? performance.now() - oldest.startedAt : 0;
   }
 
@@ -67,6 +69,11 @@ export class Sink<T> {
     });
   }
 
+  /** Nothing waits for the batches in flight any more, so work that was put off until they end must not either. */
+  abandon(): void {
+    for (const scope of this.#flights.values()) scope.close();
+  }
+
   /** The user's classifier goes first. One that misbehaves gives the kind that resends nothing. */
   diagnose(error: unknown): Diagnosis {
     const builtIn = diagnose(error);
@@ -76,7 +83,10 @@ export class Sink<T> {
       kind = classifyError?.(error) ?? undefined;
       if (kind !== undefined && !FAILURE_KINDS.includes(kind)) throw new TypeError();
     } catch {
-      process.emitWarning(`classifyError must return undefined or one of ${FAILURE_KINDS.join(', ')}, and not throw`);
+      warn(
+        'CLASSIFIER_FAILED',
+        `classifyError must return undefined or one of ${FAILURE_KINDS.join(', ')}, and not throw`,
+      );
       kind = builtIn.kind === 'uncertain' ? 'uncertain' : 'fatal';
     }
     return kind ? { ...builtIn, kind, statementTimeout: builtIn.statementTimeout && kind === builtIn.kind } : builtIn;
@@ -85,7 +95,7 @@ export class Sink<T> {
   async #call(parcel: Parcel<T>, door: Door<T>, scope: Scope): Promise<Reply> {
     const items = parcel.items();
     const flight = { concurrency: this.#flights.size + 1, startedAt: performance.now() };
-    this.#flights.add(flight);
+    this.#flights.set(flight, scope);
     let outcome: Answer | Fault;
     let durationMs: number;
     try {
@@ -114,7 +124,7 @@ export class Sink<T> {
       for (let i = 0; i < values.length; i++) if (isError(values[i])) errorIndexes.push(i);
       return { type: 'answer', result, values, errorIndexes };
     } catch (error) {
-      const diagnosis = { kind: 'uncertain', statementTimeout: false, partlyWritten: true } as const;
+      const diagnosis = { kind: 'uncertain', statementTimeout: false, partlyWritten: true, echo: false } as const;
       return { type: 'unreadable', error, diagnosis: { ...diagnosis, retryAfterMs: undefined } };
     }
   }
@@ -125,7 +135,7 @@ function copyValues(values: readonly unknown[], size: number): unknown[] {
   // The mistake is reported here, so a rejection must not also crash the process.
   if (values instanceof Promise) values.catch(() => {});
   const returned = Array.isArray(values) ? values.length : describe(values);
-  throw new TypeError(`itemResults must return one value for each of the ${size} items, but returned ${returned}`);
+  throw new HookError(`itemResults must return one value for each of the ${size} items, but returned ${returned}`);
 }
 
 /** An error from another realm, as under Jest, is no `instanceof Error`. */

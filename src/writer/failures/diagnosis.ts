@@ -8,6 +8,8 @@ export interface Diagnosis {
   readonly statementTimeout: boolean;
   /** The error itself shows that some of the batch may be written, whatever the user declared. */
   readonly partlyWritten: boolean;
+  /** It says only that a transaction is broken, and so may repeat an earlier error. */
+  readonly echo: boolean;
   /** How long the sink asked to be left alone. */
   readonly retryAfterMs: number | undefined;
 }

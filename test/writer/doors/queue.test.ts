@@ -48,6 +48,17 @@ test('full batches leave without the clock moving', async () => {
   expect(fn).toHaveBeenCalledTimes(100);
 });
 
+test('a batch that is full at a size which a call has since lowered does not wait', async () => {
+  const sink = atomicSink((items) => items.length > 10 && errors.tooLarge());
+  const write = instrument(sink.fn, { batchSize: 20, maxWaitMs: 60_000, atomicBatches: true });
+  void write.add(-1);
+  void write(range(20));
+  await vi.advanceTimersByTimeAsync(10);
+  for (const item of range(write.sizer.next())) void write.add(item);
+  await vi.advanceTimersByTimeAsync(10);
+  expect(sink.stored).toContain(-1);
+});
+
 test("the function runs in no caller's context, nor the creator's", async () => {
   const storage = new AsyncLocalStorage();
   const seen = [];

@@ -68,6 +68,22 @@ describe('honest outcomes', () => {
     expect([stored, error.uncertain, error.failed]).toEqual([[1, 2], [1, 2], []]);
   });
 
+  test.each([
+    ['throttled', 'fatal', 'fatal'],
+    ['transient', 'uncertain', 'uncertain'],
+    ['transient', 'abortedTransaction', 'transient'],
+  ])('after %s and then %s, the error is of kind %s', async (first, second, kind) => {
+    const sink = atomicSink((_, call) => errors[call === 1 ? first : second]());
+    expect((await finish(instrument(sink.fn, { atomicBatches: true })([1]))).error.kind).toBe(kind);
+  });
+
+  test.each([
+    [(rows) => rows.missing.length, {}, '(fatal, TypeError)'],
+    [(rows) => rows, { groupBy: async () => 1 }, 'groupBy must return a key, but returned a promise'],
+  ])('the message names what it safely can of the cause: %#', async (fn, config, message) => {
+    expect((await finish(instrument(fn, config)([1]))).error.message).toContain(message);
+  });
+
   test('an answer that is not JSON does not make written items failed', async () => {
     const write = instrument(() => JSON.parse('<p>Stored</p>'), { atomicBatches: true });
     expect((await finish(write([1]))).error).toMatchObject({ kind: 'fatal', uncertain: [1], failed: [] });

@@ -62,6 +62,9 @@ const isNestedBatchError = ({ names }: Clue): boolean => names.includes('BatchEr
 /** `response.json()` fails after the request has done its work. */
 const isUnreadableAnswer = ({ names, head }: Clue): boolean => names.includes('SyntaxError') && head.includes('JSON');
 
+/** This decides only which error is named as the cause, so a message will do. */
+const isEcho = ({ code, reason }: Clue): boolean => code === '25P02' || /\btransaction\b/i.test(reason);
+
 function read(clue: Clue): Verdict | undefined {
   for (const reader of READERS) {
     const verdict = reader(clue);
@@ -107,6 +110,7 @@ export function diagnose(error: unknown): Diagnosis {
     kind: conclusion === 'statementTimeout' ? 'tooLarge' : conclusion,
     statementTimeout: conclusion === 'statementTimeout',
     partlyWritten: nested || inquiry.clues.some((clue) => countsWrites(clue) || isUnreadableAnswer(clue)),
+    echo: conclusion === 'fatal' && inquiry.clues.some(isEcho),
     retryAfterMs: inquiry.clues.map(retryAfterMsOf).find((delayMs) => delayMs !== undefined),
   };
 }

@@ -1,0 +1,6 @@
+type WarningCode = 'DEFAULT_CAP' | 'DEAD_LETTER_FAILED' | 'CLASSIFIER_FAILED' | 'TELEMETRY_NOT_SENT';
+
+/** A warning is printed, so its message must hold no row data. */
+export function warn(code: WarningCode, message: string): void {
+  process.emitWarning(message, { type: 'BatchwiseWarning', code: `BATCHWISE_${code}` });
+}
