@@ -18,11 +18,10 @@ function entryFor(name: ContenderName, sink: Sink, sweeps: Record<number, Sweep>
   const { strategy, size, concurrency = 1, undeclared, [job]: effort } = contender(name);
   const { curve, best } = sweeps[concurrency]!;
   const pace = size === 'best' ? best : curve.find((point) => point.size === (size ?? DEFAULT_CAP))!;
+  const share = job === 'long' && sink.slowsAsItFills ? undefined : effort.share;
   return {
     name,
-    rows: effort.share
-      ? wholeBatches(pace, seconds * effort.share)
-      : Math.ceil(sweeps[1]!.best.rowsPerSecond * seconds),
+    rows: share ? wholeBatches(pace, seconds * share) : Math.ceil(sweeps[1]!.best.rowsPerSecond * seconds),
     config: { ...(undeclared ? {} : sink.declaration), strategy, concurrency, batchSize: size && pace.size },
   };
 }

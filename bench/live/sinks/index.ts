@@ -31,6 +31,7 @@ export const SINKS: Readonly<Record<string, Sink>> = {
   },
   redis: {
     title: 'Redis pipeline',
+    slowsAsItFills: true,
     declaration: { idempotent: true },
 
     largestSwept: 20_000,

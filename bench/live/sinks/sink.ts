@@ -20,6 +20,8 @@ export interface Sink {
   readonly declaration: { readonly atomicBatches: true } | { readonly idempotent: true };
   /** Where the sweep ends: at the most that a batch may hold, or well past the peak. */
   readonly largestSwept: number;
+  /** A part of the long job would be faster than all of it, so every contender writes every row. */
+  readonly slowsAsItFills?: true;
   /** Whether it is also timed with several batches in flight. */
   readonly concurrent?: boolean;
   start(): Promise<Store>;
