@@ -80,8 +80,12 @@ test('a writer that is dropped without close can be collected', async () => {
 
 test('importing batchwise loads no SDK package', async () => {
   const { stdout } = await run(`
-    import { createRequire } from 'node:module';
-    const loaded = Object.keys(createRequire(import.meta.url).cache).map((path) => /@opentelemetry.([\\w-]+)/.exec(path)?.[1]);
+    import { Session } from 'node:inspector';
+    const loaded = [];
+    const session = new Session();
+    session.connect();
+    session.on('Debugger.scriptParsed', ({ params }) => loaded.push(/@opentelemetry.([\\w-]+)/.exec(params.url)?.[1]));
+    session.post('Debugger.enable');
     console.log([...new Set(loaded.filter(Boolean))].join());`);
   expect(stdout).toBe('api');
 });

@@ -60,7 +60,8 @@ export class Backlog<T> {
   get room(): number {
     const { maxPending, weigh, maxBatchWeight, sizer } = this.#settings;
     const batches = Math.min(this.#lines.count, GROUPS_READ_AHEAD) || 1;
-    const bySize = Math.max(0, Math.min(this.#batchSize() * batches, maxPending) - this.#size);
+    const size = this.#batchSize();
+    const bySize = Math.max(0, Math.min(size * batches, Math.max(size, maxPending)) - this.#size);
     const wanted = weigh ? Math.min(bySize, Number(this.#weight < maxBatchWeight * batches)) : bySize;
     return Math.ceil((this.#accepted + wanted) / sizer.unit) * sizer.unit - this.#accepted;
   }

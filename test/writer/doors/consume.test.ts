@@ -98,6 +98,7 @@ describe('on a fake clock', () => {
 
   test.each([
     [{}, 20],
+    [{ maxPending: 3 }, 20],
     [{ groupBy: (item) => item }, 321],
     [{ batchSize: 10_000, weigh: () => 5, maxBatchWeight: 50 }, 20],
   ])('with %o, an endless source is read only %i items past a blocked sink', async (config, expected) => {
