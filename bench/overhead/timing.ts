@@ -1,3 +1,5 @@
+import { quantile } from '../statistics.ts';
+
 /** Sets a run up, outside the timing, and gives the work to time. The work gives how many items the sink saw. */
 export type Contender = () => () => Promise<number>;
 
@@ -21,7 +23,7 @@ export async function timeInTurns(contenders: Contender[], items: number, rounds
       samples[index]?.push((1e6 * elapsedMs) / items);
     }
   }
-  return samples.map((times) => times.sort((a, b) => a - b)[times.length >> 1] ?? Number.NaN);
+  return samples.map((times) => quantile(times, 0.5));
 }
 
 export interface Row {

@@ -1,5 +1,6 @@
 import { parseArgs } from 'node:util';
 import { createSizer, type Sizer } from 'batchwise';
+import { mean, quantile } from '../statistics.ts';
 import { CONTENDERS } from './contenders.ts';
 import { AWKWARD, COMMON, drawSinks, type Sink } from './families.ts';
 import { measuredSinks } from './measured.ts';
@@ -7,7 +8,6 @@ import { noiseFrom } from './noise.ts';
 import { writePlots } from './plots.ts';
 import { type Server, share } from './sharing.ts';
 import { type Run, simulator } from './simulate.ts';
-import { mean, quantile } from './statistics.ts';
 
 /** Job lengths, in well-sized batches. */
 const SHORT = 100;

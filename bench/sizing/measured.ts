@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
+import { quantile } from '../statistics.ts';
 import { type Sink, usualNoise } from './families.ts';
-import { quantile } from './statistics.ts';
 
 /** A file in curves/: timings of a real server at a range of sizes. Its `description` gives the set-up. */
 interface Curve {

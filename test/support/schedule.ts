@@ -2,7 +2,7 @@ import { BatchError, costModel, hillClimb, instrument, QueueFullError, WriterClo
 import fc from 'fast-check';
 import { vi } from 'vitest';
 import { seeded } from './random.ts';
-import { errors, range, sleep } from './writer.ts';
+import { abortAfter, errors, range, sleep } from './writer.ts';
 
 const maybe = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 2 });
 const upTo = (max, min = 1) => fc.integer({ min, max });
@@ -96,16 +96,9 @@ function configOf(schedule, random) {
   };
 }
 
-function abortAfter(delayMs) {
-  if (delayMs === undefined) return undefined;
-  const controller = new AbortController();
-  setTimeout(() => controller.abort(), delayMs);
-  return controller.signal;
-}
-
 /**
  * Plays a schedule on the fake clock. Each item gathers what happened to it (`sent`, `stored`) and what the user
- * was told (`told`, `deadLettered`).
+ * was told (`offered`, `deadLettered`).
  */
 export async function play(schedule) {
   const random = seeded(schedule.seed);

@@ -1,5 +1,5 @@
 import { noiseFrom } from '../../bench/sizing/noise.ts';
-import { mean } from '../../bench/sizing/statistics.ts';
+import { mean } from '../../bench/statistics.ts';
 
 export const SEEDS = [1, 2, 3, 4, 5];
 

@@ -4,6 +4,14 @@ export const range = (length, from = 0) => Array.from({ length }, (_, index) => 
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 export const ascending = (numbers) => numbers.toSorted((a, b) => a - b);
 
+/** Unlike `AbortSignal.timeout`, it follows the fake clock. With no delay, there is no signal. */
+export function abortAfter(ms) {
+  if (ms === undefined) return undefined;
+  const controller = new AbortController();
+  setTimeout(() => controller.abort('too slow'), ms);
+  return controller.signal;
+}
+
 export function useFakeTimers() {
   beforeEach(() => void vi.useFakeTimers());
   afterEach(() => {

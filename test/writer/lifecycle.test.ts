@@ -1,6 +1,7 @@
 import { BatchError, instrument, WriterClosedError } from 'batchwise';
 import { describe, expect, test, vi } from 'vitest';
 import {
+  abortAfter,
   atomicSink,
   deadLetterBox,
   errors,
@@ -14,12 +15,6 @@ import {
 } from '../support/writer.ts';
 
 useFakeTimers();
-
-function abortAfter(ms) {
-  const controller = new AbortController();
-  setTimeout(() => controller.abort('too slow'), ms);
-  return controller.signal;
-}
 
 test('with a slow sink and a short wait, each item is written once and close resolves', async () => {
   const sink = atomicSink(undefined, () => 100);

@@ -1,9 +1,10 @@
 import { BatchError, instrument } from 'batchwise';
 import { createPool, type RowDataPacket } from 'mysql2/promise';
 import { afterAll, beforeAll, beforeEach, expect, it, onTestFinished } from 'vitest';
+import { range } from '../../support/writer.ts';
 import { startMariaDb } from '../servers/mariadb.ts';
 import { type Postgres, startPostgres } from '../servers/postgres.ts';
-import { connectThroughProxy, query, range, storedIds } from './tables.ts';
+import { connectThroughProxy, query, storedIds } from './tables.ts';
 
 interface Order {
   id: number;

@@ -2,8 +2,8 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { instrument } from 'batchwise';
 import { expect, it, onTestFinished } from 'vitest';
+import { range } from '../../support/writer.ts';
 import { startHttp } from '../servers/http.ts';
-import { range } from './tables.ts';
 
 interface Event {
   id: number;

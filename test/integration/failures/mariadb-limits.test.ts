@@ -1,8 +1,8 @@
 import { instrument } from 'batchwise';
 import { createPool, type Pool, type RowDataPacket } from 'mysql2/promise';
 import { afterAll, beforeAll, beforeEach, expect, it } from 'vitest';
+import { range } from '../../support/writer.ts';
 import { type MariaDb, startMariaDb } from '../servers/mariadb.ts';
-import { range } from './tables.ts';
 
 const MAX_PACKET_BYTES = 2 ** 20;
 

@@ -1,8 +1,9 @@
 import { BatchError, instrument } from 'batchwise';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { range } from '../../support/writer.ts';
 import { type Postgres, startPostgres } from '../servers/postgres.ts';
 import type { TcpProxy } from '../servers/proxy.ts';
-import { connectThroughProxy, query, range, storedIds } from './tables.ts';
+import { connectThroughProxy, query, storedIds } from './tables.ts';
 
 const ids = range(30_000);
 const maxBatchSize = 1000;

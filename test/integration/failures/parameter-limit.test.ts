@@ -4,8 +4,9 @@ import { integer, pgTable } from 'drizzle-orm/pg-core';
 import knex from 'knex';
 import type pg from 'pg';
 import { afterAll, beforeAll, beforeEach, expect, it, onTestFinished } from 'vitest';
+import { range } from '../../support/writer.ts';
 import { type Postgres, startPostgres } from '../servers/postgres.ts';
-import { connectThroughProxy, query, range } from './tables.ts';
+import { connectThroughProxy, query } from './tables.ts';
 
 type Row = Record<string, number>;
 

@@ -1,10 +1,10 @@
 import { Redis } from 'ioredis';
 import { afterAll, beforeAll, beforeEach, expect, it, onTestFinished } from 'vitest';
 import { type Hash, redisHashWriter } from '../../../examples/recipes/redis-pipeline.ts';
+import { range } from '../../support/writer.ts';
 import type { Server } from '../servers/process.ts';
 import { startProxy } from '../servers/proxy.ts';
 import { startRedis } from '../servers/redis.ts';
-import { range } from './tables.ts';
 
 const hashes: Hash[] = range(5000).map((id) => ({ key: `user:${id}`, fields: { visits: String(id) } }));
 

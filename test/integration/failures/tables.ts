@@ -3,8 +3,6 @@ import { onTestFinished } from 'vitest';
 import type { Postgres } from '../servers/postgres.ts';
 import { startProxy, type TcpProxy } from '../servers/proxy.ts';
 
-export const range = (count: number) => Array.from({ length: count }, (_, index) => index);
-
 /** A pool that reaches the server through a proxy. Both end with the test. */
 export async function connectThroughProxy(
   postgres: Postgres,

@@ -1,7 +1,7 @@
 import { createSizer } from 'batchwise';
 import { describe, expect, test } from 'vitest';
 import { share } from '../../../bench/sizing/sharing.ts';
-import { mean } from '../../../bench/sizing/statistics.ts';
+import { mean } from '../../../bench/statistics.ts';
 import { seeded } from '../../support/random.ts';
 import { efficiency, linear, noisy, peaked, SEEDS, searchesOf } from '../../support/sinks.ts';
 import { drive } from '../../support/sizer.ts';

@@ -1,7 +1,7 @@
 import { adaptive, createSizer } from 'batchwise';
 import { describe, expect, test } from 'vitest';
 import { noiseFrom } from '../../../bench/sizing/noise.ts';
-import { quantile } from '../../../bench/sizing/statistics.ts';
+import { quantile } from '../../../bench/statistics.ts';
 import { efficiency, linear, noisy, peaked, SEEDS, searchesOf } from '../../support/sinks.ts';
 import { collect, drive } from '../../support/sizer.ts';
 

@@ -1,3 +1,4 @@
+import { meanOf } from '../../mean.ts';
 import type { Curve } from './curve.ts';
 import { Odds } from './odds.ts';
 import type { Round } from './rounds.ts';
@@ -29,12 +30,10 @@ export function oddsAfterChange(before: Curve, bestSize: number, round: Round): 
   const shapes = sizes.map((size) => shapesAt(Math.log(size)));
   const likeness = (shape: number, logMs: readonly number[]): number => {
     const gaps = shapes.map((at, i) => at(shape) - logMs[i]!);
-    const level = mean(gaps);
-    return Math.exp(-mean(gaps.map((gap) => (gap - level) ** 2)) / (2 * LIKENESS ** 2));
+    const level = meanOf(gaps, (gap) => gap);
+    return Math.exp(-meanOf(gaps, (gap) => (gap - level) ** 2) / (2 * LIKENESS ** 2));
   };
   return new Odds(
-    (shape) => OPEN_MIND + mean(expected.map((logMs, i) => (i ? 1 : SAME_WEIGHT) * likeness(shape, logMs))),
+    (shape) => OPEN_MIND + meanOf(expected, (logMs, i) => (i ? 1 : SAME_WEIGHT) * likeness(shape, logMs)),
   );
 }
-
-const mean = (values: readonly number[]): number => values.reduce((sum, value) => sum + value) / values.length;

@@ -1,3 +1,4 @@
+import { meanOf } from '../../mean.ts';
 import type { Round } from './rounds.ts';
 
 /** The mean of some rounds of one size. */
@@ -27,7 +28,7 @@ export class Hold {
     const kept = this.#sound.length ? this.#sound : rounds;
     const { size, concurrency, partFull } = kept.findLast((each) => !each.partFull) ?? kept.at(-1)!;
     const same = kept.filter((each) => each.size === size);
-    const logMs = same.reduce((sum, each) => sum + each.logMs, 0) / same.length;
+    const logMs = meanOf(same, (each) => each.logMs);
     return { size, logMs, concurrency, partFull, count: same.length };
   }
 }

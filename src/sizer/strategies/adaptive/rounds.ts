@@ -1,3 +1,4 @@
+import { meanOf } from '../../mean.ts';
 import type { Sample } from '../../strategy.ts';
 
 /** A timing of 0 comes from a clock that counts whole milliseconds. */
@@ -42,13 +43,11 @@ export class Rounds {
     if (samples.length < samples[0]!.concurrency) return undefined;
 
     this.#samples = [];
-    const mean = (valueOf: (sample: Sample) => number): number =>
-      samples.reduce((sum, each) => sum + valueOf(each), 0) / samples.length;
-    const durationMs = mean((each) => each.durationMs) || UNDER_ONE_TICK_MS;
+    const durationMs = meanOf(samples, (each) => each.durationMs) || UNDER_ONE_TICK_MS;
     return {
-      size: Math.round(mean((each) => each.size)),
+      size: Math.round(meanOf(samples, (each) => each.size)),
       logMs: Math.log(Math.min(LONGEST_MS, Math.max(SHORTEST_MS, durationMs))),
-      concurrency: mean((each) => each.concurrency),
+      concurrency: meanOf(samples, (each) => each.concurrency),
       partFull: samples.every((each) => each.partFull),
     };
   }

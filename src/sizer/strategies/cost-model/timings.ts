@@ -1,3 +1,5 @@
+import { meanOf } from '../../mean.ts';
+
 /** `durationMs = fixedMs + perItemMs × size` */
 export interface Fit {
   readonly fixedMs: number;
@@ -47,10 +49,11 @@ export class Timings {
     const points = this.#points
       .toSorted((a, b) => a.size - b.size)
       .slice(0, Math.max(FEWEST_FITTED, Math.floor(this.count * SHARE_FITTED)));
-    const mean = (of: (point: Point) => number): number => points.reduce((sum, p) => sum + of(p), 0) / points.length;
-    const size = mean((p) => p.size);
-    const durationMs = mean((p) => p.durationMs);
-    const slope = mean((p) => (p.size - size) * (p.durationMs - durationMs)) / mean((p) => (p.size - size) ** 2);
+    const size = meanOf(points, (p) => p.size);
+    const durationMs = meanOf(points, (p) => p.durationMs);
+    const slope =
+      meanOf(points, (p) => (p.size - size) * (p.durationMs - durationMs)) /
+      meanOf(points, (p) => (p.size - size) ** 2);
     const intercept = durationMs - slope * size;
     if (!Number.isFinite(intercept)) return undefined;
     return { fixedMs: Math.max(intercept, LEAST_FIXED_MS), perItemMs: Math.max(slope, LEAST_PER_ITEM_MS) };
